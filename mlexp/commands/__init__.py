@@ -1,0 +1,1 @@
+"""The verbs, each a short composition of the layers below."""

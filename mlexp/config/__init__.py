@@ -1,0 +1,1 @@
+"""YAML to a validated Experiment, and its grids to candidates."""

@@ -1,0 +1,62 @@
+"""The Dataset: typed rows, and the role of each column."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
+
+ColumnType = Literal["number", "category", "ordered", "text", "date", "list", "id"]
+Part = Literal["train", "dev", "test"]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The rows of `path`, then of `dev`, then of `test`, in one frame under a RangeIndex.
+
+    | Type | dtype | Missing |
+    |---|---|---|
+    | number | float64; in wide sparse files, Sparse[float64, 0] | NaN |
+    | category | categorical of strings, as spelled; sorted, by value if all are numbers | NaN |
+    | ordered | ordered categorical of strings | NaN |
+    | text, id | str | NaN |
+    | date | datetime64, no time zone | NaT |
+    | list | tuples of strings | the empty tuple |
+
+    A target is a category, ordered or list column where it holds classes, and a number otherwise.
+    """
+
+    name: str
+    frame: pd.DataFrame
+    types: dict[str, ColumnType]
+    parts: dict[Part, np.ndarray]
+    """The positions of each file's rows. `train` is always there."""
+    target: list[str] = field(default_factory=list)
+    ids: list[str] = field(default_factory=list)
+    """The columns given as `id`."""
+    ignored: list[str] = field(default_factory=list)
+    group: str | None = None
+    time: str | None = None
+    weight: str | None = None
+    sequence: str | None = None
+    """Its values are never shared between parts or files."""
+    declared: frozenset[str] = frozenset()
+    """The columns whose type the user gave under `types`."""
+    files: list[dict[str, str]] = field(default_factory=list)
+    """The `part`, `path` and `sha256` of everything that was read."""
+    layout: dict[str, Any] = field(default_factory=dict)
+    """How the rows were read and typed, as JSON, so that `predict` can read new rows alike."""
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def inputs(self) -> list[str]:
+        """The columns without a role that bars them from being features. `time` may be one."""
+        barred = {*self.target, *self.ids, *self.ignored, self.group, self.weight, self.sequence}
+        return [name for name, kind in self.types.items() if name not in barred and kind != "id"]
+
+    def rows(self, part: Part = "train") -> pd.DataFrame:
+        positions = self.parts[part]
+        return self.frame.iloc[positions[0] : positions[-1] + 1]

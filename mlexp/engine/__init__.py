@@ -1,0 +1,1 @@
+"""Candidates × splits to fits: the plan, its execution and the cache."""

@@ -1,0 +1,1 @@
+"""The estimators that scikit-learn lacks. Their import paths are part of the run format."""

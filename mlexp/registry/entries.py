@@ -1,0 +1,109 @@
+"""What an entry of the feature, step and model registries says."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from mlexp.data.dataset import ColumnType
+    from mlexp.errors import Key
+    from mlexp.registry.problem import Problem
+    from mlexp.registry.shortcuts import Shortcut
+
+Role = Literal["classifier", "regressor", "clusterer"]
+Output = Literal["continuous", "counts", "binary"]
+"""What features look like to a model. Counts are any non-negative frequencies, tf-idf included."""
+
+
+@dataclass(frozen=True)
+class Call:
+    """An estimator that is yet to be made: the import path of its class, and its parameters."""
+
+    path: str
+    parameters: dict[str, Any]
+
+    def with_defaults(self, **defaults: Any) -> Call:
+        return replace(self, parameters=defaults | self.parameters)
+
+    def without(self, *names: str) -> Call:
+        return replace(self, parameters={k: v for k, v in self.parameters.items() if k not in names})
+
+
+@dataclass(frozen=True)
+class Context:
+    """What an entry may know when it adapts its call."""
+
+    problem: Problem
+    key: Key
+    output: Output = "continuous"
+    """For a step or model, what reaches it."""
+    columns: tuple[str, ...] = ()
+    """For a feature group, its columns."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    summary: str
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    """Parameters that differ from the class's own defaults."""
+    tune: Mapping[str, list[Any]] = field(default_factory=dict)
+    """The values of `{tune: auto}`, by parameter."""
+    adapt: Callable[[Call, Context], Call] | None = None
+    """Fits the call to the problem. It may read column names, types and classes, and never the rows."""
+    options: tuple[str, ...] = ()
+    """Parameters that the class lacks and `adapt` consumes."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Feature(Entry):
+    """A group of features. Its transformer is given a frame of the group's columns."""
+
+    transformer: str
+    takes: tuple[ColumnType, ...]
+    """The types that it can read. Without `columns`, it reads every column of the first type."""
+    output: Output = "continuous"
+    per_column: bool = False
+    """Whether each column gets a transformer of its own."""
+    in_sequence: bool = False
+    """Whether its frame ends with the `sequence` column."""
+    supervised: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step(Entry):
+    transformer: str
+    dense: bool = False
+    """Whether it needs dense input."""
+    output: Output | None = "continuous"
+    """None if it only picks columns or rows."""
+    needs_scaling: bool = False
+    non_negative: bool = False
+    """Whether automatic features must avoid negative values for it."""
+    supervised: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model(Entry):
+    classifier: str | None = None
+    regressor: str | None = None
+    clusterer: str | None = None
+    needs_scaling: bool = False
+    scales_target: bool = False
+    dense: bool = False
+    native_categories: bool = False
+    reads: Literal["features", "symbols", "rows"] = "features"
+    """`symbols` are one column of level codes for each category; `rows` are the raw frame."""
+    wraps: Literal["models", "pipelines"] | None = None
+    """What its `estimator` or `estimators` become: bare models, or pipelines with their own features."""
+    uses_unlabelled: bool = False
+    inner_splits: bool = False
+    """Whether its `cv` should be the engine's inner splits, which respect groups and twins."""
+    iterations: str | None = None
+    """The parameter that counts its rounds, to draw the error by iteration."""
+    main: tuple[str, ...] | None = None
+    """The parameters that `--tune` tunes, if not all of `tune`."""
+    shortcut: Shortcut | None = None
+    seconds: Callable[[int, int], float] = lambda rows, columns: 0.005 + rows * columns * 2e-7
+    """A rough cost of one fit, to order the work and to skip what is too slow."""

@@ -1,0 +1,55 @@
+"""What is true of some rows, and what a model said of them. Every score is a function of these two."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+UNLABELLED = -1
+"""The class code of a row without a target, as in scikit-learn; also the cluster of a noise point."""
+
+
+@dataclass(frozen=True)
+class Truth:
+    values: np.ndarray
+    """Class codes or numbers, one per row; with several targets, one column each (0/1 for labels)."""
+    known: np.ndarray
+    """Which rows have a target."""
+    names: tuple[str, ...] = ()
+    """The class of each code, as spelled; with several targets, the name of each column."""
+    positive: int | None = None
+    """With two classes, the code of the positive one."""
+    weights: np.ndarray | None = None
+    units: np.ndarray | None = None
+    """Rows with one code here (a group, a sequence or twins) are split and resampled together."""
+    sequences: np.ndarray | None = None
+
+    def __getitem__(self, rows: np.ndarray | slice) -> Self:
+        arrays = {name: value[rows] for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+        return replace(self, **arrays)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+
+@dataclass(frozen=True)
+class Predictions:
+    values: np.ndarray
+    """Coded like `Truth.values`; for clustering, cluster numbers."""
+    scores: np.ndarray | None = None
+    """A column for each of `Truth.names`, higher for likelier. A class that the training rows lacked has
+    probability 0, or a decision score below all others."""
+    probabilities: bool = False
+    """Whether the scores are probabilities, and not decision scores."""
+    per_row: dict[str, np.ndarray] = field(default_factory=dict)
+    """Whatever else the task's metrics need, such as each row's silhouette."""
+
+    def __getitem__(self, rows: np.ndarray | slice) -> Predictions:
+        scores = None if self.scores is None else self.scores[rows]
+        per_row = {name: values[rows] for name, values in self.per_row.items()}
+        return Predictions(self.values[rows], scores, self.probabilities, per_row)
+
+    def __len__(self) -> int:
+        return len(self.values)

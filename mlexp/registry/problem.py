@@ -1,0 +1,27 @@
+"""A Dataset, posed as a Task."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from mlexp.data.dataset import Dataset
+    from mlexp.registry.outcomes import Truth
+    from mlexp.registry.tasks import Task
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    dataset: Dataset
+    task: Task
+    truth: Truth
+    """One entry for each row of the Dataset's frame."""
+    left_out: dict[str, str] = field(default_factory=dict)
+    """The columns that automatic features skip, each with the reason."""
+    seed: int = 0
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that automatic features read."""
+        return [name for name in self.dataset.inputs if name not in self.left_out]

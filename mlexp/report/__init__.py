@@ -1,0 +1,1 @@
+"""Pages to terminal, figures, HTML and LaTeX. Draws stored tables and computes nothing."""

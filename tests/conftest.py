@@ -1,0 +1,13 @@
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def reference_data():
+    """The folder of real data sets, which is not part of the project."""
+    folder = os.environ.get("MLEXP_REFERENCE_DATA")
+    if not folder:
+        pytest.skip("MLEXP_REFERENCE_DATA is not set")
+    return Path(folder).resolve()
