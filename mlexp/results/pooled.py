@@ -1,0 +1,87 @@
+"""A candidate's held-out rows, pooled over the splits."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mlexp.registry.outcomes import Predictions, Truth
+
+if TYPE_CHECKING:
+    from mlexp.engine.fit import Fit, Split
+    from mlexp.results.contest import Contender
+    from mlexp.results.evidence import Evidence
+
+
+@dataclass(frozen=True)
+class Pooled:
+    """Rows with a known target, one split after another. With repeats, a row is there once for each."""
+
+    rows: np.ndarray
+    """Positions in the Dataset's frame."""
+    truth: Truth
+    predictions: Predictions
+    source: str
+    """What the rows are, for captions: `891 held-out rows, pooled over 10 splits`."""
+
+    @property
+    def weights(self) -> np.ndarray:
+        return np.ones(len(self.rows)) if self.truth.weights is None else self.truth.weights
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+
+def winner_of(evidence: Evidence) -> Contender:
+    winner = evidence.ranking.winner
+    assert winner is not None, "views run only where there is a winner"
+    return winner
+
+
+def held_out(evidence: Evidence, contender: Contender | None = None) -> Pooled:
+    """On the splits that ranked the candidates; the winner's, unless another contender is given."""
+    contest = evidence.contest
+    return pool(contest.truth, contest.splits, (contender or winner_of(evidence)).fits)
+
+
+def on_test_file(evidence: Evidence) -> Pooled | None:
+    """The winner on a test file that was scored beside the splits, if it has labels."""
+    contest, fit = evidence.contest, winner_of(evidence).test
+    if contest.test is None or fit is None or fit.held_out is None:
+        return None
+    return pool(contest.truth, [contest.test], [fit]) or None
+
+
+def pool(truth: Truth, splits: Sequence[Split], fits: Sequence[Fit]) -> Pooled:
+    """Failed fits are skipped; at least one must have succeeded."""
+    done = [(split, fit.held_out) for split, fit in zip(splits, fits, strict=True) if not fit.error]
+    rows = np.concatenate([split.held_out for split, _ in done])
+    predictions = _joined([part for _, part in done if part is not None])
+    known = truth.known[rows]
+    if not known.all():
+        rows, predictions = rows[known], predictions[known]
+    return Pooled(rows, truth[rows], predictions, _describe(rows, [split for split, _ in done]))
+
+
+def _joined(parts: Sequence[Predictions]) -> Predictions:
+    scores = [part.scores for part in parts if part.scores is not None]
+    # Tuning can choose a model with probabilities on one split, and one without on the next.
+    alike = len(scores) == len(parts) and len({part.probabilities for part in parts}) == 1
+    return Predictions(
+        np.concatenate([part.values for part in parts]),
+        np.concatenate(scores) if alike else None,
+        alike and parts[0].probabilities,
+        {name: np.concatenate([part.per_row[name] for part in parts]) for name in parts[0].per_row},
+    )
+
+
+def _describe(rows: np.ndarray, splits: Sequence[Split]) -> str:
+    if len(splits) == 1:
+        part = splits[0].part
+        return f"{len(rows):,} " + ("held-out rows" if part == "cv" else f"rows of the {part} file")
+    distinct = np.count_nonzero(np.bincount(rows))
+    repeated = f"{len(rows):,} predictions of " if distinct < len(rows) else ""
+    return f"{repeated}{distinct:,} held-out rows, pooled over {len(splits):,} splits"
