@@ -1,0 +1,83 @@
+"""Values as text, for every medium."""
+
+import math
+import re
+from collections.abc import Iterable
+from numbers import Integral, Real
+from typing import Any
+
+import pandas as pd
+
+CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+P_VALUE = re.compile(r"p|p[_ -](value|adjusted|holm)|.*_p")
+NAMES_A_THING = re.compile(r"(.*_)?(row|line|id|year|node)", re.IGNORECASE)
+MOST_DECIMALS = 6
+
+
+def visible(text: str) -> str:
+    """Control characters spelled out, so that a terminal or a browser cannot obey them."""
+    return CONTROL.sub(lambda match: " " if match[0] in "\t\n\r" else ascii(match[0])[1:-1], text)
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1].rstrip() + "…"
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and not math.isnan(value)
+
+
+def decimals_for(values: Iterable[Any]) -> int:
+    """Enough for about three digits of a typical value."""
+    sizes = sorted(abs(value) for value in values if is_number(value) and value and math.isfinite(value))
+    if not sizes:
+        return 3
+    magnitude = math.floor(math.log10(sizes[len(sizes) // 2]))
+    return max(0, 3 - magnitude) if magnitude >= 0 else min(MOST_DECIMALS, max(3, 1 - magnitude))
+
+
+def fixed(value: Any, decimals: int) -> str:
+    if not is_number(value):
+        return ""
+    return f"{value:.3g}" if abs(value) >= 1e12 else f"{value:z,.{decimals}f}"
+
+
+def p_value(value: Any) -> str:
+    return "<0.001" if is_number(value) and value < 0.001 else fixed(value, 3)
+
+
+def cell(value: Any) -> str:
+    """One value, where no column sets its precision."""
+    if isinstance(value, tuple | list):
+        return ", ".join(map(cell, value))
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return ""
+    if isinstance(value, pd.Timestamp):
+        return str(value).removesuffix(" 00:00:00")
+    if not is_number(value):
+        return visible(str(value))
+    if abs(value) >= 1000 or isinstance(value, Integral):
+        return fixed(value, 0)
+    return f"{value:z.4g}"
+
+
+def column_cells(name: str, values: pd.Series) -> list[str]:
+    """A column's values, with the same decimals throughout where they are of one scale."""
+    items = values.tolist()
+    if values.dtype.kind not in "iuf":
+        return [cell(item) for item in items]
+    numbers = [item for item in items if is_number(item) and math.isfinite(item)]
+    if P_VALUE.fullmatch(name) and values.dtype.kind == "f" and all(0 <= item <= 1 for item in numbers):
+        return [p_value(item) for item in items]
+    if all(item == round(item) for item in numbers):
+        texts = [fixed(item, 0) for item in items]
+        return [text.replace(",", "") for text in texts] if NAMES_A_THING.fullmatch(name) else texts
+    decimals = decimals_for(numbers)
+    sizes = [abs(item) for item in numbers if item]
+    if max(sizes) > 1 and (max(sizes) * 10**decimals >= 1e6 or min(sizes) * 10**decimals < 10):
+        return [cell(item) for item in items]
+    if max(sizes) * 10**decimals < 10:
+        return [cell(item) for item in items]
+    while decimals > 1 and all(round(item, decimals - 1) == item for item in numbers):
+        decimals -= 1
+    return [fixed(item, decimals) for item in items]

@@ -1,0 +1,130 @@
+"""Tables fitted to the width of a terminal."""
+
+from dataclasses import replace
+
+from rich import box
+from rich.cells import cell_len
+from rich.console import Console
+from rich.table import Table as Grid
+from rich.text import Text
+
+from mlexp.errors import listed
+from mlexp.page import Table
+from mlexp.report.cells import cell, decimals_for, fixed, shortened, visible
+from mlexp.report.layout import (
+    BASELINE,
+    BEST,
+    ESSENTIAL,
+    FAILED,
+    INTERVAL,
+    TIED,
+    Column,
+    Layout,
+    is_leaderboard,
+    lay_out,
+    metrics_of,
+    score_cells,
+)
+
+MARKS = {BEST: "*", TIED: "~"}
+MEANINGS = {BEST: "best", TIED: "not shown to differ"}
+STYLES = {BEST: "bold green", BASELINE: "dim", FAILED: "red"}
+GAP = 2
+NARROWEST_TEXT = 26
+LONGEST_TEXT = 160
+RULE = box.Box("    \n    \n ── \n    \n    \n    \n    \n    \n")
+ASCII_RULE = box.Box("    \n    \n -- \n    \n    \n    \n    \n    \n", ascii=True)
+
+
+def printable(text: str, console: Console) -> str:
+    """Without control characters, and with escapes for those that the stream cannot encode."""
+    return visible(text).encode(console.encoding, "backslashreplace").decode(console.encoding)
+
+
+def tabulate(table: Table, console: Console) -> tuple[Grid, list[str]]:
+    """The table, and the notes that go under it. Text wraps; lesser columns give way, which a note says."""
+    layout = _for_terminal(table)
+    columns = [
+        replace(
+            column,
+            header=printable(column.header, console),
+            cells=[printable(text, console) for text in column.cells],
+        )
+        for column in layout.columns
+    ]
+    dropped: list[str] = []
+    while _narrowest(columns) > console.width and len(columns) > 2:
+        least = min(reversed(range(1, len(columns))), key=lambda position: columns[position].importance)
+        dropped.append(columns.pop(least).header)
+    notes = list(layout.notes)
+    if dropped:
+        notes.append(f"No room for {listed(dropped[::-1])}: see {table.name}.csv.")
+    return _grid(columns, layout.standings, console), notes
+
+
+def _for_terminal(table: Table) -> Layout:
+    layout = lay_out(table, table.terminal_rows)
+    if not is_leaderboard(table):
+        columns = [
+            replace(column, cells=[shortened(text, LONGEST_TEXT) for text in column.cells])
+            for column in layout.columns
+        ]
+        return replace(layout, columns=columns)
+    if len(table.frame) == 2 and BASELINE in layout.standings and FAILED not in layout.standings:
+        return _by_metric(table)
+    key = "   ".join(f"{MARKS[kind]} {MEANINGS[kind]}" for kind in MARKS if kind in layout.standings)
+    if not key:
+        return layout
+    marks = Column("", [MARKS.get(standing, "") for standing in layout.standings], importance=ESSENTIAL)
+    return Layout([marks, *layout.columns], layout.standings, [key, *layout.notes])
+
+
+def _by_metric(table: Table) -> Layout:
+    """One candidate beside the baseline reads better, and loses no metric, with a row for each metric."""
+    frame = table.frame.sort_values("standing", key=lambda standings: standings == BASELINE)
+    rows = []
+    for metric in metrics_of(frame):
+        means, intervals, deviations = score_cells(frame, metric)
+        test = frame[f"test_{metric}"].iloc[0] if f"test_{metric}" in frame else None
+        on_test = fixed(test, decimals_for(frame[metric]))
+        rows.append((visible(metric), means[0], intervals[0], deviations[0], on_test, means[1]))
+    headers = ["metric", cell(frame["candidate"].iloc[0]), INTERVAL, "sd", "test", "baseline"]
+    columns = [
+        Column(header, list(cells), [] if position else None)
+        for position, (header, *cells) in enumerate(zip(headers, *rows, strict=True))
+        if any(cells)
+    ]
+    return Layout(columns, [""] * len(rows))
+
+
+def _widest(column: Column) -> int:
+    return max(1, *map(cell_len, [column.header, *column.cells]))
+
+
+def _least_width(column: Column) -> int:
+    """Numbers never wrap. Text does, and so do headers."""
+    if column.numbers is None:
+        return min(_widest(column), NARROWEST_TEXT)
+    longest_word = max(map(cell_len, column.header.split()), default=1)
+    return max(min(longest_word, NARROWEST_TEXT), *map(cell_len, column.cells))
+
+
+def _narrowest(columns: list[Column]) -> int:
+    return sum(map(_least_width, columns)) + GAP * (len(columns) - 1)
+
+
+def _grid(columns: list[Column], standings: list[str], console: Console) -> Grid:
+    rule = ASCII_RULE if console.options.ascii_only else RULE
+    grid = Grid(box=rule, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0), border_style="dim")
+    widths = [_least_width(column) for column in columns]
+    spare = console.width - _narrowest(columns)
+    for position in sorted(range(len(columns)), key=lambda position: columns[position].numbers is not None):
+        extra = min(spare, _widest(columns[position]) - widths[position])
+        widths[position] += extra
+        spare -= extra
+    for column, width in zip(columns, widths, strict=True):
+        justify = "left" if column.numbers is None else "right"
+        grid.add_column(Text(column.header), justify=justify, width=max(width, 1), overflow="fold")  # type: ignore[arg-type]
+    for row, standing in enumerate(standings):
+        grid.add_row(*(Text(column.cells[row]) for column in columns), style=STYLES.get(standing))
+    return grid

@@ -1,0 +1,120 @@
+"""A table laid out once, as text, for the terminal, HTML, LaTeX and Markdown."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from mlexp.page import Table
+from mlexp.report.cells import cell, column_cells, decimals_for, fixed, is_number, p_value, visible
+
+BEST, TIED, BASELINE, FAILED = "best", "not shown to differ", "baseline", "failed"
+INTERVAL = "95% interval"
+
+# The order in which a narrow medium gives up a leaderboard's columns.
+INCIDENTAL, SECONDARY, USEFUL, ESSENTIAL = range(4)
+
+
+@dataclass(frozen=True)
+class Column:
+    header: str
+    cells: list[str]
+    numbers: list[Any] | None = None
+    """What the cells of a numeric column sort by."""
+    importance: int = SECONDARY
+    intervals: list[str] | None = None
+    """For a medium with room for them."""
+    bold: frozenset[int] = frozenset()
+
+
+@dataclass(frozen=True)
+class Layout:
+    columns: list[Column]
+    standings: list[str]
+    """One for each row; empty text outside a leaderboard."""
+    notes: list[str] = field(default_factory=list)
+
+    def rows(self) -> list[tuple[str, ...]]:
+        return list(zip(*(column.cells for column in self.columns), strict=True))
+
+
+def is_leaderboard(table: Table) -> bool:
+    return table.name == "summary" and {"candidate", "standing"} <= set(table.frame.columns)
+
+
+def metrics_of(leaderboard: pd.DataFrame) -> list[str]:
+    return [name for name in leaderboard.columns if f"{name}_low" in leaderboard.columns]
+
+
+def lay_out(table: Table, most_rows: int | None = None) -> Layout:
+    """The first rows of a table; of a leaderboard, those and the baseline."""
+    frame = table.frame.reset_index(drop=True)
+    shown = frame.head(most_rows) if most_rows else frame
+    if is_leaderboard(table):
+        shown = frame[(frame.index < len(shown)) | (frame["standing"] == BASELINE)]
+        columns, standings = _leaderboard_columns(shown), shown["standing"].fillna("").tolist()
+        notes = _failures(frame)
+    else:
+        columns = [_column(str(name), values) for name, values in shown.items()]
+        standings, notes = [""] * len(shown), []
+    if len(shown) < len(frame):
+        notes.insert(0, f"{len(shown):,} of {len(frame):,} rows; all are in {table.name}.csv.")
+    return Layout(columns, standings, notes)
+
+
+def _column(name: str, values: pd.Series) -> Column:
+    items = values.tolist()
+    numeric = values.dtype.kind in "iuf" or all(map(is_number, values.dropna()))
+    return Column(visible(name), column_cells(name, values), items if numeric else None)
+
+
+def score_cells(frame: pd.DataFrame, metric: str) -> tuple[list[str], list[str], list[str]]:
+    """A metric's means, intervals and standard deviations."""
+    decimals = decimals_for(frame[metric])
+    means = [fixed(value, decimals) for value in frame[metric]]
+    intervals = [
+        f"[{fixed(low, decimals)}, {fixed(high, decimals)}]" if is_number(low) and is_number(high) else ""
+        for low, high in zip(frame[f"{metric}_low"], frame[f"{metric}_high"], strict=True)
+    ]
+    deviations = frame.get(f"{metric}_sd", [None] * len(frame))
+    return means, intervals, [fixed(value, decimals) for value in deviations]
+
+
+def _leaderboard_columns(frame: pd.DataFrame) -> list[Column]:
+    winner = frozenset(row for row, standing in enumerate(frame["standing"]) if standing == BEST)
+    columns = [Column("candidate", [cell(name) for name in frame["candidate"]], None, ESSENTIAL, bold=winner)]
+    tests = []
+    for position, metric in enumerate(metrics_of(frame)):
+        means, intervals, deviations = score_cells(frame, metric)
+        header, numbers = visible(metric), frame[metric].tolist()
+        if position:
+            columns.append(Column(header, means, numbers, SECONDARY, intervals))
+        else:
+            means = ["failed" if failed else mean for mean, failed in zip(means, _failed(frame), strict=True)]
+            columns.append(Column(header, means, numbers, ESSENTIAL, bold=winner))
+            columns.append(Column(INTERVAL, intervals, frame[f"{metric}_low"].tolist(), ESSENTIAL))
+            columns.append(Column("sd", deviations, list(frame.get(f"{metric}_sd", [])), INCIDENTAL))
+        if (scores := frame.get(f"test_{metric}")) is not None:
+            cells = [fixed(score, decimals_for(numbers)) for score in scores]
+            tests.append(Column(f"test {header}", cells, scores.tolist(), SECONDARY if position else USEFUL))
+    columns += tests
+    if (chances := frame.get("p_adjusted")) is not None:
+        columns.append(Column("p", [p_value(chance) for chance in chances], chances.tolist(), USEFUL))
+    if (times := frame.get("seconds")) is not None:
+        columns.append(Column("seconds", [fixed(time, 1) for time in times], times.tolist(), INCIDENTAL))
+    return [column for column in columns if any(column.cells)]
+
+
+def _failed(frame: pd.DataFrame) -> list[bool]:
+    return [standing == FAILED for standing in frame["standing"]]
+
+
+def _failures(frame: pd.DataFrame) -> list[str]:
+    """A line for each distinct reason."""
+    if "error" not in frame:
+        return []
+    notes = []
+    for reason, names in frame[_failed(frame)].groupby("error", sort=False)["candidate"]:
+        others = f" and {len(names) - 1:,} more" if len(names) > 1 else ""
+        notes.append(visible(f"{names.iloc[0]}{others} failed: {reason}"))
+    return notes

@@ -1,0 +1,61 @@
+"""Progress, as a bar for a terminal and as occasional lines for a log."""
+
+import time
+from collections.abc import Callable
+from datetime import timedelta
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+Update = Callable[[int, int], None]
+
+SECONDS_BETWEEN_DRAWS = 0.1
+SECONDS_BETWEEN_LINES = 15
+
+
+def bar(console: Console) -> Progress:
+    return Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(bar_width=30),
+        MofNCompleteColumn(),
+        TimeRemainingColumn(compact=True),
+        TextColumn("left"),
+        console=console,
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+        speed_estimate_period=600,
+    )
+
+
+def updater(progress: Progress, description: str) -> Update:
+    task = progress.add_task(description, total=None)
+
+    def draw(done: int, total: int) -> None:
+        progress.update(task, completed=done, total=total, refresh=True)
+
+    return _at_most_every(SECONDS_BETWEEN_DRAWS, draw, wait_first=False)
+
+
+def occasional_lines(description: str, say: Callable[[str], None]) -> Update:
+    started = time.monotonic()
+
+    def line(done: int, total: int) -> None:
+        remaining = (time.monotonic() - started) * (total - done) / done if done else 0
+        estimate = f", about {timedelta(seconds=round(remaining))} left" if remaining >= 1 else ""
+        say(f"{description}: {done:,} of {total:,}{estimate}")
+
+    return _at_most_every(SECONDS_BETWEEN_LINES, line, wait_first=True)
+
+
+def _at_most_every(seconds: float, update: Update, wait_first: bool) -> Update:
+    due = time.monotonic() + (seconds if wait_first else 0)
+
+    def throttled(done: int, total: int) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + seconds
+            update(done, total)
+
+    return throttled

@@ -1,0 +1,22 @@
+"""Frames as Parquet files."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import pandas as pd
+
+from mlexp.runs.files import damaged, whole
+
+
+def write_frame(frame: pd.DataFrame, path: Path) -> None:
+    with whole(path) as draft:
+        frame.to_parquet(draft, index=False)
+
+
+def read_frame(path: Path) -> pd.DataFrame:
+    try:
+        with path.open("rb") as file:
+            return pd.read_parquet(file)
+    except (OSError, ValueError) as error:
+        raise damaged(path, error) from error
