@@ -1,0 +1,106 @@
+"""Twins: rows that are equal in every column but ids and the target."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from mlexp.data.dataset import Dataset
+from mlexp.page import Finding
+from mlexp.stats.column import Column, columns_of
+from mlexp.stats.diagnose.sparse import SparseColumn
+
+EXPLAINED_BY_CHANCE = 0.5
+"""Twins are chance if shuffling each column separately leaves this share of them."""
+NOTABLE_OVERLAP = 0.01
+
+
+@dataclass
+class Repeats:
+    twins: np.ndarray | None = None
+    shared: dict[str, int] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def examine(dataset: Dataset, columns: list[Column], sparse: list[SparseColumn], duplicates: str) -> Repeats:
+    found = Repeats()
+    # Words repeat by nature, and their sequence keeps them together already.
+    if dataset.sequence is None and (columns or sparse):
+        _within_training(found, columns, sparse, len(dataset.parts["train"]), duplicates)
+        if len(dataset.parts) > 1:
+            whole = columns_of(dataset, (column.name for column in columns), dataset.frame)
+            _across_parts(found, dataset, whole, sparse)
+    return found
+
+
+def _within_training(
+    found: Repeats, columns: list[Column], sparse: list[SparseColumn], size: int, duplicates: str
+) -> None:
+    codes, distinct = pd.factorize(_fingerprints(columns, sparse, size))
+    copies = size - len(distinct)
+    if not copies:
+        return
+    by_chance = size - len(pd.unique(_fingerprints(columns, sparse, size, shuffled=True)))
+    evidence = f"{copies:,} of {size:,} rows ({copies / size:.1%}) repeat an earlier row"
+    if duplicates == "auto" and by_chance >= EXPLAINED_BY_CHANCE * copies:
+        found.notes.append(f"{evidence}, as chance would have it in so coarse a table: rows split plainly.")
+        return
+    if duplicates == "independent":
+        action = "They are split plainly, as asked, so scores may reward memory."
+    else:
+        found.twins = np.unique(codes, return_index=True)[1][codes]
+        action = "Copies stay on one side of every split; evaluation.duplicates: independent splits plainly."
+    if by_chance < EXPLAINED_BY_CHANCE * copies:
+        found.findings.append(Finding("duplicate-rows", f"{evidence}, ids and target aside. {action}"))
+    elif duplicates == "together":
+        found.notes.append(f"{evidence}. Copies stay on one side of every split, as asked.")
+
+
+def _across_parts(
+    found: Repeats, dataset: Dataset, columns: list[Column], sparse: list[SparseColumn]
+) -> None:
+    def shared(shuffled: bool) -> dict[str, int]:
+        prints = pd.Series(_fingerprints(columns, sparse, len(dataset.frame), shuffled))
+        seen = prints.isin(prints.iloc[dataset.parts["train"]]).to_numpy()
+        return {part: int(seen[rows].sum()) for part, rows in dataset.parts.items() if part != "train"}
+
+    found.shared = shared(shuffled=False)
+    by_chance = shared(shuffled=True) if any(found.shared.values()) else found.shared
+    for part, rows in dataset.parts.items():
+        count = found.shared.get(part, 0)
+        if not count or by_chance[part] >= EXPLAINED_BY_CHANCE * count:
+            continue
+        evidence = (
+            f"{count:,} of {len(rows):,} {part} rows ({count / len(rows):.1%}) equal a training row, "
+            "ids and target aside."
+        )
+        if count < NOTABLE_OVERLAP * len(rows):
+            found.notes.append(evidence)
+        else:
+            advice = (
+                f"If they are the same cases, the {part} score rewards memory: remove them from one file."
+            )
+            found.findings.append(Finding("train-test-overlap", f"{evidence} {advice}"))
+
+
+def _fingerprints(
+    columns: list[Column], sparse: list[SparseColumn], size: int, shuffled: bool = False
+) -> np.ndarray:
+    """A 64-bit hash of each of the first `size` rows: the sum of a random number for each cell's value."""
+    random = np.random.default_rng(0)
+    prints = np.zeros(size, dtype=np.uint64)
+    for column in columns:
+        codes = column.codes
+        if shuffled and column.type == "text" and column.distinct > 0.1 * column.count:
+            # Nobody writes the same text by chance, yet shuffling a lone column would keep every repeat.
+            codes = np.where(column.present, np.arange(size), -1)
+        marks = random.bit_generator.random_raw(codes.max() + 2)
+        prints += marks[random.permutation(codes) if shuffled else codes]
+    if sparse:
+        rows = [column.rows[: column.rows.searchsorted(size)] for column in sparse]
+        values = np.concatenate([column.values[: len(own)] for column, own in zip(sparse, rows, strict=True)])
+        salts = np.repeat(random.bit_generator.random_raw(len(sparse)), [len(own) for own in rows])
+        cells = pd.util.hash_array(pd.util.hash_array(values) ^ salts)
+        np.add.at(prints, random.integers(size, size=len(cells)) if shuffled else np.concatenate(rows), cells)
+    return prints
