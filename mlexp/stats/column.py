@@ -6,10 +6,13 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from mlexp.data.dataset import ColumnType, Dataset
 
 CATEGORIES = ("category", "ordered")
+FEW = 10
+"""Up to this many whole numbers, such as a rating's, are both levels and amounts."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +29,12 @@ class Column:
 
     @cached_property
     def numbers(self) -> np.ndarray:
-        """A number column's values, a date's days since 1970, or an ordered level's rank. NaN is missing."""
+        """The values as floats, NaN where missing: dates as days since 1970, levels as what they spell."""
         if self.type == "date":
             return ((self.values - pd.Timestamp(0)) / pd.Timedelta(days=1)).to_numpy()
-        if self.type == "ordered":
-            return np.where(self.present, self.values.cat.codes, np.nan)
+        if self.type in CATEGORIES:
+            spelled = pd.to_numeric(self.values.cat.categories, errors="coerce")
+            return np.append(spelled, np.nan)[self.values.cat.codes.to_numpy()]
         return np.asarray(self.values.array, dtype=float)
 
     @cached_property
@@ -54,9 +58,45 @@ class Column:
     def distinct(self) -> int:
         return int(self.codes.max(initial=-1)) + 1
 
+    @cached_property
+    def levels(self) -> tuple[np.ndarray, pd.Index]:
+        """Codes as in `codes`, but numbered in the values' own order, and those values."""
+        codes, values = pd.factorize(self.numbers if self.type == "number" else self.values, sort=True)
+        return codes, pd.Index(np.asarray(values))
+
+    @property
+    def labels(self) -> list[str]:
+        """How the `levels` are written."""
+        return [self._spelled(value) for value in self.levels[1].tolist()]
+
+    @cached_property
+    def is_few_whole_numbers(self) -> bool:
+        if self.type not in ("number", *CATEGORIES) or not 0 < self.distinct <= FEW:
+            return False
+        return bool((self.numbers[self.present] % 1 == 0).all())
+
+    @property
+    def has_levels(self) -> bool:
+        return self.type in CATEGORIES or self.is_few_whole_numbers
+
+    @property
+    def has_amounts(self) -> bool:
+        return self.type in ("number", "date") or self.is_few_whole_numbers
+
+    @property
+    def is_tick_box(self) -> bool:
+        """A category of one level, whose gaps mean "no"."""
+        return self.type in CATEGORIES and self.distinct == 1 and self.count < len(self)
+
     def spell(self, code: int) -> str:
-        value = self.values.iloc[int(np.argmax(self.codes == code))]
-        return f"{value:.12g}" if self.type == "number" else str(value)
+        return self._spelled(self.values.iloc[int(np.argmax(self.codes == code))])
+
+    def _spelled(self, value: object) -> str:
+        return f"{value:.15g}" if self.type == "number" else str(value)
+
+
+def number_column(name: str, values: ArrayLike) -> Column:
+    return Column(name, "number", pd.Series(np.asarray(values, dtype=float)))
 
 
 def columns_of(dataset: Dataset, names: Iterable[str], frame: pd.DataFrame | None = None) -> list[Column]:

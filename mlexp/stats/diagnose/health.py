@@ -68,13 +68,12 @@ def columns(inputs: list[Column], sparse: list[SparseColumn], rows: int) -> Iter
         )
         yield Finding("constant-column", message, constant)
 
-    # A category of one level is a tick box: its gaps mean "no".
     gapped = [
         column
         for column in inputs
         if 0 < column.count <= (1 - MANY_MISSING) * rows
         and column.type != "list"
-        and not (column.type in CATEGORIES and column.distinct == 1)
+        and not column.is_tick_box
     ]
     if gapped:
         gapped.sort(key=lambda column: column.count)

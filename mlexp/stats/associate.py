@@ -1,0 +1,206 @@
+"""How two columns go together: the classical statistics for their types, and one strength for all types."""
+
+from dataclasses import dataclass
+from math import nan, sqrt
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from mlexp.estimators import information
+from mlexp.stats.column import CATEGORIES, FEW, Column
+
+MOST_LEVELS = 2000
+"""Beyond this many, the rarest levels are pooled, which keeps a table of two columns in memory."""
+MOST_BINS = 20
+FEWEST_OF_A_LEVEL = 5
+MISSING, OTHER = "(missing)", "(other)"
+
+
+def compare_levels(table: np.ndarray) -> dict[str, Any]:
+    """Of a contingency table with the feature down its rows. χ² has no continuity correction."""
+    table = table[table.any(axis=1)][:, table.any(axis=0)]
+    if min(table.shape) < 2:
+        return {}
+    total = int(table.sum())
+    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / total
+    chi2 = float(((table - expected) ** 2 / expected).sum())
+    freedom = (table.shape[0] - 1) * (table.shape[1] - 1)
+    return {
+        "chi2": chi2,
+        "df": freedom,
+        "chi2_p": float(special.chdtrc(freedom, chi2)),
+        "small_expected": bool(expected.min() < 1 or (expected < 5).mean() > 0.2),  # Cochran's rule
+        "contingency_coefficient": sqrt(chi2 / (chi2 + total)),
+        "cramers_v": sqrt(chi2 / total / (min(table.shape) - 1)),
+        "conditional_entropy": float(information.conditional_entropy(table)),
+        "information_gain": float(information.information_gain(table)),
+        "gain_ratio": float(information.gain_ratio(table)),
+    }
+
+
+def compare_amounts(x: Column, y: Column, rows: np.ndarray) -> dict[str, Any]:
+    pearson = correlation(x.numbers[rows], y.numbers[rows])
+    if np.isnan(pearson):
+        return {}
+    spearman, count = correlation(_ranks(x, rows), _ranks(y, rows)), np.count_nonzero(rows)
+    return {
+        "pearson": pearson,
+        "pearson_p": correlation_p(pearson, count),
+        "spearman": spearman,
+        "spearman_p": correlation_p(spearman, count),
+    }
+
+
+def compare_groups(groups: np.ndarray, amounts: Column, rows: np.ndarray) -> dict[str, Any]:
+    """Whether the amounts differ between groups, by their means and by their ranks."""
+    groups, values = groups[rows], amounts.numbers[rows]
+    count, levels = len(groups), np.count_nonzero(np.bincount(groups))
+    if not 1 < levels < count or not np.ptp(values):
+        return {}
+    explained = _explained_by_means(groups, values)
+    f = explained / (1 - explained) * (count - levels) / (levels - 1) if explained < 1 else np.inf
+    h = (count - 1) * _explained_by_means(groups, _ranks(amounts, rows))
+    return {
+        "eta_squared": explained,
+        "anova_f": f,
+        "anova_p": float(special.fdtrc(levels - 1, count - levels, f)),
+        "kruskal_h": h,
+        "kruskal_p": float(special.chdtrc(levels - 1, h)),
+    }
+
+
+def correlation(x: np.ndarray, y: np.ndarray) -> float:
+    if len(x) < 2 or not np.ptp(x) or not np.ptp(y):
+        return nan
+    x, y = x - x.mean(), y - y.mean()
+    return float(np.clip(x @ y / sqrt(x @ x) / sqrt(y @ y), -1, 1))
+
+
+def correlation_p(r: float, count: int) -> float:
+    return float(special.betainc((count - 2) / 2, 0.5, 1 - r * r)) if count > 2 else nan
+
+
+def associate(feature: Column, target: Column) -> dict[str, Any]:
+    """Every statistic that suits the pair, over the rows that have both. `test` names the one behind `p`."""
+    rows = _known(feature) & _known(target)
+    found: dict[str, Any] = {}
+    if feature.has_levels and target.has_levels:
+        found |= compare_levels(information.contingency(grouping(feature)[rows], grouping(target)[rows]))
+    if feature.has_amounts and target.has_amounts:
+        found |= compare_amounts(feature, target, rows)
+    if split := groups_and_amounts(feature, target):
+        found |= compare_groups(grouping(split[0]), split[1], rows)
+    test = ("spearman", "kruskal", "chi2")[(feature.type in CATEGORIES) + (target.type in CATEGORIES)]
+    if feature.has_levels and target.type in CATEGORIES:
+        test = "chi2"
+    return {"rows": int(np.count_nonzero(rows)), "test": test, "p": found.get(f"{test}_p", nan), **found}
+
+
+def groups_and_amounts(feature: Column, target: Column) -> tuple[Column, Column] | None:
+    """Which of the two divides the rows, and which is then measured, if they can serve so."""
+    if feature.has_levels and target.has_amounts:
+        return feature, target
+    return (target, feature) if target.has_levels and feature.has_amounts else None
+
+
+def _known(column: Column) -> np.ndarray:
+    return column.present | column.is_tick_box
+
+
+def grouping(column: Column, most: int = MOST_LEVELS) -> np.ndarray:
+    """The codes of a column's levels, in order, and -1 where missing. The rarest share the last code."""
+    codes, values = column.levels
+    if column.is_tick_box:
+        return np.where(column.present, 0, 1)
+    if len(values) <= most:
+        return codes
+    renumbered = np.full(len(values) + 1, most - 1)
+    renumbered[_commonest(column, most - 1)] = np.arange(most - 1)
+    renumbered[-1] = -1
+    return renumbered[codes]
+
+
+def group_labels(column: Column, most: int = MOST_LEVELS) -> list[str]:
+    labels = column.labels
+    if len(labels) > most:
+        return [labels[code] for code in _commonest(column, most - 1)] + [OTHER]
+    return labels + [MISSING] * column.is_tick_box
+
+
+def _commonest(column: Column, most: int) -> np.ndarray:
+    return np.sort(np.argsort(-np.bincount(column.levels[0] + 1)[1:], kind="stable")[:most])
+
+
+def crosstab(feature: Column, target: Column, most: int = MOST_LEVELS) -> pd.DataFrame:
+    """Counts, labelled by the levels that occur in the rows that have both."""
+    rows = _known(feature) & _known(target)
+    table = information.contingency(grouping(feature, most)[rows], grouping(target, most)[rows])
+    index, columns = group_labels(feature, most)[: len(table)], group_labels(target, most)[: table.shape[1]]
+    return pd.DataFrame(table, index, columns).loc[table.any(axis=1), table.any(axis=0)]
+
+
+def _ranks(column: Column, rows: np.ndarray) -> np.ndarray:
+    """Among the given rows; tied values share their mean rank."""
+    if column.type in CATEGORIES:
+        column = Column(column.name, "number", pd.Series(column.numbers))
+    codes = column.levels[0][rows]
+    counts = np.bincount(codes)
+    return (counts.cumsum() - (counts - 1) / 2)[codes]
+
+
+def _explained_by_means(groups: np.ndarray, values: np.ndarray) -> float:
+    deviations = values - values.mean()
+    sums, sizes = np.bincount(groups, deviations), np.bincount(groups)
+    return min(1.0, float(sums @ (sums / np.maximum(sizes, 1)) / (deviations @ deviations)))
+
+
+@dataclass(frozen=True)
+class Binned:
+    """A column ready for `strength`, on either side."""
+
+    column: Column
+    bins: np.ndarray
+    """Its levels, or quantile bins of its amounts. Missing is a bin, and rare levels share one."""
+
+    @classmethod
+    def of(cls, column: Column) -> "Binned":
+        codes, values = column.levels
+        counts = np.bincount(codes + 1, minlength=len(values) + 1)[1:]
+        if len(values) <= FEW:
+            bins = np.arange(len(values))
+        elif column.type in CATEGORIES:
+            common = _commonest(column, min(MOST_LEVELS, int((counts >= FEWEST_OF_A_LEVEL).sum())))
+            bins = np.full(len(values), len(common))
+            bins[common] = np.arange(len(common))
+        else:
+            wanted = np.clip(round(sqrt(column.count) / 2), 2, MOST_BINS)
+            # Placing each value by its middle rank gives a value that fills most rows a bin of its own.
+            bins = ((counts.cumsum() - counts / 2) * wanted // column.count).astype(np.intp)
+        return cls(column, np.append(bins + 1, 0).astype(np.int16)[codes])
+
+
+def strength(feature: Binned, target: Binned) -> float:
+    """From 0 to 1, like a correlation: the root of the share of the target's variation that bins explain.
+
+    For amounts that share is η², and for classes Goodman and Kruskal's τ. By chance alone, k bins of n rows
+    explain (k - 1) / (n - 1) of either. That much is taken off, so many levels bring no advantage.
+    """
+    rows = slice(None) if target.column.count == len(target.column) else _known(target.column)
+    bins = feature.bins[rows].astype(np.intp)
+    count, levels = len(bins), np.count_nonzero(np.bincount(bins))
+    if not 1 < levels < count or (target.column.distinct < 2 and not target.column.is_tick_box):
+        return 0.0
+    if target.column.type in CATEGORIES:
+        explained = _explained_of_classes(information.contingency(bins, target.bins[rows]))
+    else:
+        explained = _explained_by_means(bins, target.column.numbers[rows])
+    return sqrt(max(0.0, 1 - (1 - explained) * (count - 1) / (count - levels)))
+
+
+def _explained_of_classes(table: np.ndarray) -> float:
+    total = table.sum()
+    guessing = (table.sum(axis=0) ** 2).sum() / total
+    knowing = (np.einsum("ij,ij->i", table, table) / np.maximum(table.sum(axis=1), 1)).sum()
+    return float((knowing - guessing) / (total - guessing)) if guessing < total else 0.0

@@ -1,0 +1,141 @@
+"""What values one column holds. A statistic that the values leave undefined is NaN."""
+
+from functools import cache
+from math import exp, nan, sqrt
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from mlexp.estimators.information import entropy
+
+FIVE_NUMBERS = ("min", "q1", "median", "q3", "max")
+MOST_BINS = 30
+QUANTILES_DRAWN = 200
+
+
+def describe_numbers(values: np.ndarray) -> dict[str, Any]:
+    """Of values without gaps. Quartiles interpolate linearly, as in R and NumPy."""
+    ordered, count = np.sort(values), len(values)
+    repeats = ordered[1:] == ordered[:-1]
+    distinct = count - int(repeats.sum())
+    five = _quantiles(ordered, np.linspace(0, 1, 5)).tolist() if count else [nan] * 5
+    summary = {
+        **dict(zip(FIVE_NUMBERS, five, strict=True)),
+        "mean": float(ordered.mean()) if count else nan,
+        "sd": 0.0 if count > 1 else nan,
+        "skew": nan,
+        "distinct": distinct,
+        "ties": count - distinct,
+        **_whiskers(ordered, five[1], five[3]),
+        "ks_d": nan,
+        "ks_p": nan,
+    }
+    if distinct > 1:
+        deviations = ordered - summary["mean"]
+        squares = deviations @ deviations
+        summary["sd"] = sqrt(squares / (count - 1))
+        scores = deviations / summary["sd"]
+        summary["skew"] = float((scores * scores) @ scores / count * (count / (count - 1)) ** 1.5)
+        summary["ks_d"] = float(_distance_from_normal(scores))
+        summary["ks_p"] = lilliefors_p(summary["ks_d"], count)
+    return summary
+
+
+def _quantiles(ordered: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    return np.interp(shares * (len(ordered) - 1), np.arange(len(ordered)), ordered)
+
+
+def _whiskers(ordered: np.ndarray, q1: float, q3: float) -> dict[str, Any]:
+    """Tukey's: the furthest values within 1.5 interquartile ranges of the box. The rest are outliers."""
+    reach = 1.5 * (q3 - q1)
+    inside = ordered[(ordered >= q1 - reach) & (ordered <= q3 + reach)]
+    low, high = (float(inside[0]), float(inside[-1])) if len(inside) else (nan, nan)
+    return {"low_whisker": low, "high_whisker": high, "outliers": len(ordered) - len(inside)}
+
+
+def outlier_rows(numbers: np.ndarray, summary: dict[str, Any]) -> np.ndarray:
+    """The positions beyond the whiskers, furthest from the median first."""
+    rows = np.flatnonzero((numbers < summary["low_whisker"]) | (numbers > summary["high_whisker"]))
+    return rows[np.argsort(-np.abs(numbers[rows] - summary["median"]), kind="stable")]
+
+
+def _distance_from_normal(ordered_scores: np.ndarray) -> np.ndarray:
+    count = ordered_scores.shape[-1]
+    above = np.arange(1, count + 1) / count - special.ndtr(ordered_scores)
+    return np.maximum(above.max(axis=-1), 1 / count - above.min(axis=-1))
+
+
+def lilliefors_p(distance: float, count: int) -> float:
+    """The p-value of Kolmogorov and Smirnov's D where the mean and sd come from the sample itself.
+
+    Dallal and Wilkinson's formula holds up to 0.1. Above that, the chance is read from a simulation.
+    """
+    if count < 5:
+        return nan
+    size = min(count, 100)
+    scaled = distance * (count / size) ** 0.49
+    root = sqrt(size + 2.78019)
+    exponent = -7.01256 * (scaled * root) ** 2 + 2.99587 * scaled * root
+    p = exp(exponent - 0.122119 + 0.974598 / sqrt(size) + 1.67997 / size)
+    if p <= 0.1 and scaled * root > 0.5:
+        return p
+    simulated = _simulated_distances(size)
+    beyond = len(simulated) - np.searchsorted(simulated, _steadied(distance, count))
+    return max(0.1, float(beyond / len(simulated)))
+
+
+def _steadied(distance: Any, count: int) -> Any:
+    """Stephens's form of D, whose distribution hardly depends on the number of rows."""
+    return distance * (sqrt(count) - 0.01 + 0.85 / sqrt(count))
+
+
+@cache
+def _simulated_distances(count: int) -> np.ndarray:
+    samples = np.sort(np.random.default_rng(0).normal(size=(5000, count)), axis=1)
+    scores = (samples - samples.mean(axis=1, keepdims=True)) / samples.std(axis=1, ddof=1, keepdims=True)
+    return np.sort(_steadied(_distance_from_normal(scores), count))
+
+
+def describe_levels(counts: np.ndarray, labels: list[str]) -> dict[str, Any]:
+    commonest = int(counts.argmax()) if len(counts) else None
+    return {
+        "distinct": len(counts),
+        "entropy": float(entropy(counts)),
+        "mode": None if commonest is None else labels[commonest],
+        "mode_share": nan if commonest is None else float(counts[commonest] / counts.sum()),
+    }
+
+
+def histogram(values: np.ndarray) -> pd.DataFrame:
+    """Equal bins. Those of whole numbers each hold equally many, or some would stand out falsely."""
+    low, high = values.min(), values.max()
+    bins = int(np.clip(2 * len(values) ** (1 / 3), 5, MOST_BINS))
+    if (values % 1 == 0).all() and max(-low, high) < 1e15:
+        width = np.ceil((high - low + 1) / bins)
+        edges = low - 0.5 + width * np.arange((high - low) // width + 2)
+    else:
+        edges = np.linspace(low, high, bins + 1) if low < high else np.array([low - 0.5, high + 0.5])
+    counts = np.histogram(values, edges)[0]
+    cumulative = counts.cumsum() / len(values)
+    return pd.DataFrame({"low": edges[:-1], "high": edges[1:], "rows": counts, "cumulative": cumulative})
+
+
+def normal_quantiles(values: np.ndarray) -> pd.DataFrame:
+    """The points of a Q-Q plot against the fitted normal, at ranks that lie evenly along it."""
+    ordered, count = np.sort(values), len(values)
+    ranks = np.arange(count)
+    if count > QUANTILES_DRAWN:
+        edge = special.ndtri(0.5 / count)
+        ranks = np.unique((special.ndtr(np.linspace(edge, -edge, QUANTILES_DRAWN)) * count).astype(int))
+    expected = ordered.mean() + ordered.std(ddof=1) * special.ndtri((ranks + 0.5) / count)
+    return pd.DataFrame({"normal": expected, "observed": ordered[ranks]})
+
+
+def counts_over_time(dates: pd.Series) -> pd.DataFrame:
+    """Rows in each hour, day, month or year, whichever gives a readable number of them."""
+    days = (dates.max() - dates.min()).days
+    period = "h" if days < 4 else "D" if days < 250 else "MS" if days < 20 * 365 else "YS"
+    counts = pd.Series(1, index=pd.DatetimeIndex(dates)).resample(period).size()
+    return pd.DataFrame({"start": counts.index, "rows": counts.to_numpy()})

@@ -1,0 +1,79 @@
+"""The words of a text column, or the items of a list column, and which of them mark a class."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from mlexp.estimators.information import information_gain
+from mlexp.estimators.tokens import Runs, split_at_spaces, token_finder
+from mlexp.stats.column import Column
+
+
+@dataclass(frozen=True)
+class Terms:
+    counts: sparse.csr_array
+    """A row for each of the column's, and a column for each term."""
+    vocabulary: np.ndarray
+
+    @classmethod
+    def of(cls, column: Column) -> "Terms":
+        """Words are lower-cased, and cut as the text features cut them."""
+        distinct = column.values[column.present].unique().tolist()
+        if column.type == "list":
+            runs = Runs.of_words([*distinct, ()])
+        else:
+            texts = [text.lower() for text in [*distinct, ""]]
+            runs = split_at_spaces(texts, token_finder(split_unspaced=True))
+        shape = len(distinct) + 1, len(runs.alphabet)
+        counts = sparse.csr_array(
+            (np.ones(len(runs.symbols), np.int32), runs.symbols, runs.offsets), shape, copy=True
+        )
+        counts.sum_duplicates()
+        return cls(counts[column.codes], np.array(runs.alphabet.to_pylist(), dtype=object))
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return self.counts.sum(axis=1)
+
+    @property
+    def rows_with(self) -> np.ndarray:
+        """For each term, how many rows hold it."""
+        return np.bincount(self.counts.indices, minlength=len(self.vocabulary))
+
+    def weighted(self) -> sparse.csr_array:
+        """Sublinear tf-idf, with rows of length 1."""
+        weights = self.counts.astype(float)
+        rarity = np.log((1 + weights.shape[0]) / (1 + self.rows_with)) + 1
+        weights.data = (1 + np.log(weights.data)) * rarity[weights.indices]
+        lengths = np.sqrt(weights.multiply(weights).sum(axis=1))
+        weights.data /= np.repeat(lengths, np.diff(weights.indptr))
+        return weights
+
+
+def marking_terms(
+    counts: sparse.sparray, classes: np.ndarray, vocabulary: np.ndarray, top: int = 10
+) -> pd.DataFrame:
+    """For each class, the terms that are commoner in it and tell most about whether a row belongs to it.
+
+    `classes` are codes, and rows of class -1 are passed over. Shares are of the rows that hold the term.
+    """
+    rows = np.flatnonzero(classes >= 0)
+    sizes = np.bincount(classes[rows])
+    members = sparse.csr_array((np.ones(len(rows)), (classes[rows], rows)), (len(sizes), len(classes)))
+    holding = members @ sparse.csr_array(counts > 0)
+    everywhere = holding.sum(axis=0)
+    found = []
+    for code in np.flatnonzero((sizes > 0) & (sizes < len(rows))):
+        own = slice(holding.indptr[code], holding.indptr[code + 1])
+        terms, inside = holding.indices[own], holding.data[own]
+        outside, size, rest = everywhere[terms] - inside, sizes[code], len(rows) - sizes[code]
+        gains = information_gain(np.moveaxis([[inside, outside], [size - inside, rest - outside]], 2, 0))
+        order = np.lexsort((terms, -gains))
+        for best in order[(inside * rest > outside * size)[order]][:top]:
+            term = vocabulary[terms[best]]
+            found.append((int(code), term, inside[best] / size, outside[best] / rest, gains[best]))
+    return pd.DataFrame(
+        found, columns=["class", "term", "share_in_class", "share_elsewhere", "information_gain"]
+    )
