@@ -1,0 +1,62 @@
+"""The metrics, by name."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mlexp.errors import UserError, listed, no_such
+from mlexp.registry.metrics import class_scores, classes, clusters, regression, spans
+from mlexp.registry.metrics.custom import from_function
+from mlexp.registry.metrics.metric import Metric, Undefined
+
+if TYPE_CHECKING:
+    from mlexp.registry.outcomes import Truth
+    from mlexp.registry.tasks import Task
+
+__all__ = ["METRICS", "Metric", "Undefined", "check_metric", "get_metric"]
+
+KEY = ("evaluation", "metrics")
+
+METRICS = {
+    metric.name: metric
+    for module in (classes, class_scores, spans, regression, clusters)
+    for metric in module.ENTRIES
+}
+
+
+def get_metric(name: str, folder: Path | None = None) -> Metric:
+    """A registered metric, `hits@K`, or a function by its import path, which may lie in `folder`."""
+    if name.startswith("hits@"):
+        if not re.fullmatch(r"hits@[1-9][0-9]{0,8}", name):
+            raise UserError(f"{name!r} needs a whole number from 1 after the @, as in hits@3.", KEY)
+        top = name.removeprefix("hits@")
+        return class_scores.hits_at(int(top), top)
+    if name in METRICS:
+        return METRICS[name]
+    if "." not in name:
+        raise no_such("metric", name, METRICS, KEY)
+    from mlexp.registry.imports import import_object
+
+    try:
+        function = import_object(name, folder or Path.cwd())
+    except UserError as error:
+        raise UserError(error.message, KEY) from error
+    if not callable(function) or isinstance(function, type):
+        raise UserError(f"{name!r} is not a function. A metric is called as f(y_true, y_pred).", KEY)
+    return from_function(name, function)
+
+
+def check_metric(metric: Metric, task: Task, truth: Truth) -> None:
+    if task.name == "multilabel" and f"{metric.name}_macro" in METRICS:
+        raise UserError(f"with several labels, use {metric.name}_micro or {metric.name}_macro.", KEY)
+    if task.name not in metric.tasks:
+        fitting = listed(name for name, other in METRICS.items() if task.name in other.tasks)
+        raise UserError(
+            f"{metric.name} is a metric for {metric.tasks[0]}, and the task is {task.name}. "
+            f"Set dataset.task, or choose from: {fitting}.",
+            KEY,
+        )
+    if metric.check and (problem := metric.check(metric.name, truth)):
+        raise UserError(problem, KEY)

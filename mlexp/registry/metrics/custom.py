@@ -1,0 +1,88 @@
+"""A user's function `f(y_true, y_pred)` as a metric."""
+
+import inspect
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+
+from mlexp.registry.metrics.class_scores import class_scores, probabilities
+from mlexp.registry.metrics.metric import ANY_CLASSES, CLUSTERS, NUMBERS, Metric, Undefined
+from mlexp.registry.outcomes import Predictions, Truth
+
+LOWER_IS_BETTER = {"error", "loss", "deviance", "cost", "mae", "mse", "rmse", "rmsle", "mape", "smape"}
+"""Last words of a function's name. Its attribute `higher_is_better` overrules them."""
+
+SCORE_PARAMETERS = {
+    "y_score": class_scores,
+    "pred_decision": class_scores,
+    "y_prob": probabilities,
+    "y_proba": probabilities,
+}
+"""scikit-learn's names for a second parameter that takes class scores in place of labels."""
+
+
+def from_function(path: str, function: Callable[..., Any]) -> Metric:
+    try:
+        parameters = list(inspect.signature(function).parameters)
+    except ValueError:  # Compiled functions may have no signature.
+        parameters = []
+    last_word = path.replace(".", "_").rsplit("_", 1)[-1].lower()
+    higher_is_better = bool(getattr(function, "higher_is_better", last_word not in LOWER_IS_BETTER))
+    scores_of = SCORE_PARAMETERS.get(parameters[1]) if len(parameters) > 1 else None
+    weighted = "sample_weight" in parameters
+    return Metric(
+        name=path,
+        summary=f"A function of your own; {'higher' if higher_is_better else 'lower'} is better",
+        tasks=ANY_CLASSES if scores_of else (*ANY_CLASSES, *NUMBERS, *CLUSTERS),
+        compute=partial(_call, function, scores_of, weighted),
+        higher_is_better=higher_is_better,
+        bounds=(-np.inf, np.inf),
+        undefined="the function's result is not a finite number",
+        compares_rows=scores_of is class_scores,
+        weighted=weighted,
+    )
+
+
+@lru_cache(maxsize=8)
+def _labels(names: tuple[str, ...]) -> np.ndarray:
+    """Numbers if all classes are numbers and stay distinct as such; otherwise as spelled."""
+    for kind in (int, float):
+        with suppress(ValueError):
+            numbers = np.array([kind(name) for name in names])
+            if len(set(numbers)) == len(names) and np.isfinite(numbers.astype(float)).all():
+                return numbers
+    return np.array(names)
+
+
+def _arguments(
+    truth: Truth, predictions: Predictions, scores_of: Callable[[Predictions], np.ndarray] | None
+) -> tuple[np.ndarray, np.ndarray]:
+    if truth.values.ndim == 2 or not truth.names:
+        return truth.values.copy(), (scores_of(predictions) if scores_of else predictions.values).copy()
+    labels = _labels(truth.names)
+    if scores_of:
+        in_label_order = scores_of(predictions)[:, labels.argsort()]
+        return labels[truth.values], in_label_order[:, 1] if len(labels) == 2 else in_label_order
+    are_clusters = "silhouette" in predictions.per_row
+    return labels[truth.values], predictions.values.copy() if are_clusters else labels[predictions.values]
+
+
+def _call(
+    function: Callable[..., Any],
+    scores_of: Callable[[Predictions], np.ndarray] | None,
+    weighted: bool,
+    truth: Truth,
+    predictions: Predictions,
+) -> float:
+    arguments = _arguments(truth, predictions, scores_of)
+    weights = {"sample_weight": truth.weights.copy()} if weighted and truth.weights is not None else {}
+    try:
+        # It is called hundreds of times; what it would warn of shows as a missing score.
+        with warnings.catch_warnings(action="ignore"):
+            return float(function(*arguments, **weights))
+    except Exception as error:
+        raise Undefined(f"the function raised {type(error).__name__}: {error}") from error
