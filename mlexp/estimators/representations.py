@@ -1,0 +1,138 @@
+"""Steps that learn new features from the old ones."""
+
+import warnings
+from copy import copy
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from annotated_types import Ge, Gt
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.decomposition import NMF
+from sklearn.neural_network import MLPRegressor
+from sklearn.preprocessing import KBinsDiscretizer
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+
+class Topics(NMF):
+    """NMF in which a new row's weights do not depend on the rows that come with it."""
+
+    def transform(self, X: Any) -> np.ndarray:
+        # The stopping rule looks at all the rows together, so run a fixed number of sweeps instead.
+        return NMF.transform(copy(self).set_params(tol=0, max_iter=100), X)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        return numbered("topic", len(self.components_))
+
+
+class Autoencoder(TransformerMixin, BaseEstimator):
+    """The narrow middle layer of a tanh network that is trained to reproduce its input.
+
+    `hidden_layer_sizes` are the layers before the middle; those after it mirror them.
+    """
+
+    def __init__(
+        self,
+        n_components: Annotated[int, Ge(1)] = 8,
+        hidden_layer_sizes: tuple[Annotated[int, Ge(1)], ...] = (32,),
+        alpha: Annotated[float, Ge(0)] = 1e-4,
+        learning_rate_init: Annotated[float, Gt(0)] = 0.01,
+        max_iter: Annotated[int, Ge(1)] = 1000,
+        random_state: int | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.hidden_layer_sizes = hidden_layer_sizes
+        self.alpha = alpha
+        self.learning_rate_init = learning_rate_init
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        X = validate_data(self, X, dtype=np.float64)
+        # One scale for all the columns keeps their relative weights, and gives the tolerance a meaning.
+        self.mean_, self.scale_ = X.mean(axis=0), np.sqrt(X.var(axis=0).mean()) or 1.0
+        X = (X - self.mean_) / self.scale_
+        network = MLPRegressor(
+            hidden_layer_sizes=(*self.hidden_layer_sizes, self.n_components, *self.hidden_layer_sizes[::-1]),
+            activation="tanh",
+            alpha=self.alpha,
+            learning_rate_init=self.learning_rate_init,
+            max_iter=self.max_iter,
+            tol=1e-3,
+            random_state=self.random_state,
+        ).fit(X, X if X.shape[1] > 1 else X[:, 0])
+        depth = len(self.hidden_layer_sizes) + 1
+        self.layers_ = list(zip(network.coefs_[:depth], network.intercepts_[:depth], strict=True))
+        self.loss_curve_ = network.loss_curve_
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        values = (validate_data(self, X, reset=False) - self.mean_) / self.scale_
+        for weights, offsets in self.layers_:
+            values = np.tanh(values @ weights + offsets)
+        return values
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        return numbered("code", self.n_components)
+
+
+class Discretize(TransformerMixin, BaseEstimator):
+    """scikit-learn's bins, except that a column with few values gets a bin for each.
+
+    Quantiles would put all of an indicator column into one bin, and so erase it.
+    """
+
+    def __init__(
+        self,
+        n_bins: Annotated[int, Ge(2)] = 5,
+        encode: Literal["onehot", "ordinal"] = "onehot",
+        strategy: Literal["quantile", "uniform", "kmeans"] = "quantile",
+        random_state: int | None = None,
+    ) -> None:
+        self.n_bins = n_bins
+        self.encode = encode
+        self.strategy = strategy
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self.cuts_ = [self._cuts(column) for column in validate_data(self, X, dtype=np.float64).T]
+        return self
+
+    def _cuts(self, column: np.ndarray) -> np.ndarray:
+        values, counts = np.unique(column, return_counts=True)
+        midpoints = (values[1:] + values[:-1]) / 2
+        if len(values) <= self.n_bins:
+            return midpoints
+        bins = KBinsDiscretizer(
+            self.n_bins, encode="ordinal", strategy=self.strategy, random_state=self.random_state
+        )
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Bins whose width are too small")
+            cuts = bins.fit(column[:, None]).bin_edges_[0][1:-1]
+        # If one value fills every quantile, set it apart from the rest.
+        return cuts if len(cuts) else midpoints[[min(counts.argmax(), len(midpoints) - 1)]]
+
+    def transform(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        columns = validate_data(self, X, reset=False).T
+        bins = np.column_stack([np.digitize(*pair) for pair in zip(columns, self.cuts_, strict=True)])
+        if self.encode == "ordinal":
+            return bins.astype(float)
+        starts = np.cumsum([0, *(len(cuts) + 1 for cuts in self.cuts_)])
+        indicators = np.zeros((len(bins), starts[-1]))
+        np.put_along_axis(indicators, starts[:-1] + bins, 1, axis=1)
+        return indicators
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        names = [f"x{i}" for i in range(len(self.cuts_))] if input_features is None else input_features
+        if self.encode == "onehot":
+            names = [
+                f"{name} (bin {number + 1} of {len(cuts) + 1})"
+                for name, cuts in zip(names, self.cuts_, strict=True)
+                for number in range(len(cuts) + 1)
+            ]
+        return np.array(names, dtype=object)
+
+
+def numbered(noun: str, count: int) -> np.ndarray:
+    return np.array([f"{noun} {number + 1}" for number in range(count)], dtype=object)

@@ -1,0 +1,134 @@
+"""Steps that keep some of the features."""
+
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from annotated_types import Ge, Gt, Le
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin, chi2, f_classif, f_regression
+from sklearn.utils import gen_batches
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from mlexp.estimators.information import information_gain
+
+BINS = 10
+CELLS_PER_BLOCK = 4_000_000
+
+
+class Selector(SelectorMixin, BaseEstimator):
+    support_: np.ndarray
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self)
+        return self.support_
+
+
+class SelectBest(Selector):
+    """Keeps the `k` features that say most about the target, each taken alone; all, if there are fewer.
+
+    `information_gain` and `chi2` compare classes, so they cut a `numeric_target` into deciles.
+    """
+
+    def __init__(
+        self,
+        k: Annotated[int, Ge(1)] | Literal["all"] = 10,
+        score: Literal["information_gain", "chi2", "f"] = "f",
+        numeric_target: bool = False,
+    ) -> None:
+        self.k = k
+        self.score = score
+        self.numeric_target = numeric_target
+
+    def fit(self, X: Any, y: Any) -> Self:
+        X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64)
+        varies = _varies(X)
+        self.scores_ = np.full(X.shape[1], np.nan)
+        if varies.any():
+            # A feature that separates the classes perfectly has an infinite F, which is a fine score.
+            with np.errstate(divide="ignore", invalid="ignore"):
+                self.scores_[varies] = self._scores(X[:, varies], y)
+        worst_first = np.argsort(np.nan_to_num(self.scores_, nan=-np.inf), kind="stable")
+        self.support_ = np.zeros(X.shape[1], dtype=bool)
+        self.support_[worst_first if self.k == "all" else worst_first[-self.k :]] = True
+        return self
+
+    def _scores(self, X: Any, y: np.ndarray) -> np.ndarray:
+        if self.score == "f":
+            # Rounding can leave a perfect feature with a variance, and so an F, just below zero.
+            return np.abs((f_regression if self.numeric_target else f_classif)(X, y)[0])
+        classes = np.unique(_deciles(y) if self.numeric_target else y, return_inverse=True)[1]
+        if self.score == "chi2":
+            return chi2(_counted_from_minimum(X), classes)[0]
+        return _presence_gains(X, classes) if sparse.issparse(X) else _gains(X, classes)
+
+
+class DropCorrelated(Selector):
+    """Drops each feature whose absolute correlation with one kept before it exceeds `threshold`."""
+
+    def __init__(self, threshold: Annotated[float, Gt(0), Le(1)] = 0.95) -> None:
+        self.threshold = threshold
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        X = validate_data(self, X, accept_sparse="csc", dtype=np.float64)
+        rows, columns = X.shape
+        X = sparse.csc_array(X) if sparse.issparse(X) else X - X.mean(axis=0)
+        means = X.mean(axis=0)
+        variances = np.maximum((X * X).mean(axis=0) - means**2, 0)
+        spreads = np.where(_varies(X), np.sqrt(variances), np.inf)
+        self.support_ = np.ones(columns, dtype=bool)
+        for block in gen_batches(columns, max(1, CELLS_PER_BLOCK // columns)):
+            later = slice(block.start, None)
+            covariances = _dense(X[:, block].T @ X[:, later]) / rows - np.outer(means[block], means[later])
+            # A threshold of 1 still drops exact copies, whatever the rounding.
+            limits = min(self.threshold, 1 - 1e-9) * np.outer(spreads[block], spreads[later])
+            alike = np.triu(np.abs(covariances) > limits, k=1)
+            for offset in np.flatnonzero(alike.any(axis=1)):
+                if self.support_[block.start + offset]:
+                    self.support_[later] &= ~alike[offset]
+        return self
+
+
+def _dense(X: Any) -> np.ndarray:
+    return X.toarray() if sparse.issparse(X) else X
+
+
+def _varies(X: Any) -> np.ndarray:
+    return _dense(X.max(axis=0)).ravel() > _dense(X.min(axis=0)).ravel()
+
+
+def _deciles(values: np.ndarray) -> np.ndarray:
+    """Codes of ten bins of equal count, or of the values themselves if they are no more than that."""
+    distinct, codes = np.unique(values, return_inverse=True)
+    if len(distinct) <= BINS:
+        return codes
+    cuts = np.quantile(values, np.arange(1, BINS) / BINS)
+    # A value that is itself a cut may be very common, such as 0, and gets a bin of its own.
+    common = cuts[1:][cuts[1:] == cuts[:-1]]
+    return np.digitize(values, np.unique([*cuts, *np.nextafter(common, np.inf)]))
+
+
+def _counted_from_minimum(X: Any) -> Any:
+    """Chi-square needs amounts, so columns with negative values are shifted to start at 0."""
+    shifts = np.minimum(_dense(X.min(axis=0)).reshape(1, -1), 0)
+    if sparse.issparse(X):
+        return X - sparse.csr_array(np.ones((X.shape[0], 1))) @ sparse.csr_array(shifts)
+    return X - shifts
+
+
+def _gains(X: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    tables = np.zeros((X.shape[1], 2 * BINS, classes.max() + 1))
+    for table, column in zip(tables, X.T, strict=True):
+        np.add.at(table, (_deciles(column), classes), 1)
+    return information_gain(tables)
+
+
+def _presence_gains(X: Any, classes: np.ndarray) -> np.ndarray:
+    """The gain from whether a term is there. Columns that are mostly filled are measurements, and binned."""
+    present = sparse.csr_array(X != 0, dtype=float)
+    membership = sparse.csr_array((np.ones(len(classes)), (np.arange(len(classes)), classes)))
+    with_term = (present.T @ membership).toarray()
+    gains = information_gain(np.stack([with_term, np.bincount(classes) - with_term], axis=1))
+    filled = with_term.sum(axis=1) > len(classes) / 2
+    gains[filled] = _gains(X[:, filled].toarray(), classes)
+    return gains
