@@ -1,0 +1,218 @@
+"""The Experiment: a config that has been read, overridden and checked."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any
+
+from mlexp.config import yaml_io
+from mlexp.config.candidate import Candidate, Recipe
+from mlexp.config.choices import Space, Variant
+from mlexp.config.datasets import Reading, expand_datasets
+from mlexp.config.names import by_dotted_key, candidate_names, model_type, settings_of, stem
+from mlexp.config.overrides import parse_override, split_key, with_value, without_markers
+from mlexp.config.recipes import RecipeReader
+from mlexp.config.schema import Config, DatasetConfig
+from mlexp.config.tuning import Tunable, Tuner, with_main_parameters
+from mlexp.config.validation import validated
+from mlexp.config.values import interpret, is_frame
+from mlexp.errors import Key, UserError
+
+MOST_CANDIDATES = 10_000
+"""Over all data sets."""
+MOST_RECIPES = 200_000
+"""Candidates times their trials."""
+
+CONFIG_SUFFIXES = (".yaml", ".yml")
+_PIPELINE_SECTIONS = ("features", "steps", "model")
+_IMPORT_PATH = re.compile(r"'[^\W\d]\w*([.:][^\W\d]\w*)+'")
+
+Places = dict[Key, str]
+"""Where each key was set: `spam.yaml:9`, or an option."""
+
+
+@contextmanager
+def _located(places: Places) -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        if error.key and not error.place:
+            enclosing = (error.key[:length] for length in range(len(error.key), -1, -1))
+            error.place = next((places[key] for key in enclosing if key in places), "")
+        raise
+
+
+class Experiment:
+    def __init__(self, content: dict[str, Any], places: Places, folder: Path) -> None:
+        self._content, self._places = content, places
+        with self.located():
+            if content.get("dataset") is None:
+                validated(Config, content | {"dataset": {}})
+                raise UserError(
+                    "a config needs this, as in dataset: {path: data.csv, target: y}.", ("dataset",)
+                )
+            config = validated(Config, content)
+            datasets = Space(config.dataset, "grid", ("dataset",), ("dataset",))
+            self._grid = Space({name: content.get(name) for name in _PIPELINE_SECTIONS}, "grid")
+            if (size := datasets.size * self._grid.size) > MOST_CANDIDATES:
+                message = f"the grids make {size:,} candidates, and the limit is {MOST_CANDIDATES:,}."
+                raise UserError(f"{message} List fewer values, or use `tune`.", place=places.get((), ""))
+            self._readings = expand_datasets(datasets)
+        self.name = config.name or next(iter(self._readings))
+        self.seed, self.tune = config.seed, config.tune
+        self.evaluation, self.analysis = config.evaluation, config.analysis
+        self.explain: list[str] = list(config.explain)
+        self.has_model = config.model is not None
+        self.folder = _plugin_folder(config.plugins, folder)
+
+    def located(self) -> AbstractContextManager[None]:
+        """A context in which a UserError with a key is given the place where that key was set."""
+        return _located(self._places)
+
+    def datasets(self) -> dict[str, DatasetConfig]:
+        return {name: readings[0].config for name, readings in self._readings.items()}
+
+    def with_model(self, model: Any) -> Experiment:
+        return self.with_section("model", model)
+
+    def with_section(self, name: str, value: Any) -> Experiment:
+        """The same experiment, had `value` been written under the top-level key `name`."""
+        content = self._content | {name: interpret(value, (name,), self.folder)}
+        return Experiment(content, _without(self._places, (name,)), self.folder)
+
+    def candidates(self, tunable: Tunable) -> dict[str, list[Candidate]]:
+        tuner = Tuner(tunable, self.evaluation.tuning.trials, self.seed)
+        pipelines = []
+        room = MOST_RECIPES // sum(map(len, self._readings.values()))
+        with self.located():
+            for variant in self._grid:
+                # Where each group may be left out, the combination that leaves out all is no candidate.
+                if recipes := [recipe for recipe in self._recipes(variant, tuner) if recipe.features != {}]:
+                    pipelines.append((variant, recipes))
+                if (room := room - len(recipes)) < 0:
+                    message = f"the candidates have over {MOST_RECIPES:,} trials in all. Try fewer."
+                    raise UserError(message, ("evaluation", "tuning", "trials"))
+            if not pipelines:
+                raise UserError("there is no feature group. Name one, or write `auto`.", ("features",))
+        return {name: _candidates(readings, pipelines) for name, readings in self._readings.items()}
+
+    def _recipes(self, variant: Variant, tuner: Tuner) -> list[Recipe]:
+        sections = variant.value
+        try:
+            if self.tune:
+                sections = sections | {"model": with_main_parameters(sections["model"], tuner.tunable)}
+            trials = tuner.variants(sections)
+        except UserError as error:
+            error.key = variant.written(error.key)
+            raise
+        return [_recipe(variant, trial) for trial in trials]
+
+    def resolved(self) -> dict[str, Any]:
+        """The config with overrides, absolute paths and defaults, which gives the same numbers anywhere."""
+        evaluation = self.evaluation.model_dump(mode="json", exclude_unset=True)
+        defaults = {"duplicates": self.evaluation.duplicates, "tuning": self.evaluation.tuning.model_dump()}
+        content = self._content | {"name": self.name, "evaluation": evaluation | defaults, "seed": self.seed}
+        if _IMPORT_PATH.search(repr([self._grid.value, self.evaluation.metrics])):
+            content["plugins"] = str(self.folder)
+        return {key: content[key] for key in Config.model_fields if content.get(key) is not None}
+
+
+def _recipe(variant: Variant, trial: Variant) -> Recipe:
+    reader = RecipeReader(lambda key: variant.written(trial.written(key)))
+    return reader.recipe(trial.value, by_dotted_key(settings_of(trial.choices)))
+
+
+def _candidates(readings: list[Reading], pipelines: list[tuple[Variant, list[Recipe]]]) -> list[Candidate]:
+    pairs = [(reading, variant, recipes) for reading in readings for variant, recipes in pipelines]
+    described = [
+        (model_type(variant.value["model"]), settings_of(reading.choices + variant.choices))
+        for reading, variant, _ in pairs
+    ]
+    return [
+        Candidate(name, reading.config, recipes, by_dotted_key(settings) | {"model": model})
+        for name, (model, settings), (reading, _, recipes) in zip(
+            candidate_names(described), described, pairs, strict=True
+        )
+    ]
+
+
+def _plugin_folder(named: str | None, beside: Path) -> Path:
+    """A run's config names the folder that its plug-ins came from. Once that is gone, its copies serve."""
+    if named is None:
+        return beside
+    copies = beside / "plugins"
+    return copies if not Path(named).is_dir() and copies.is_dir() else Path(named)
+
+
+def _without(places: Places, key: Key) -> Places:
+    return {other: place for other, place in places.items() if other[: len(key)] != key}
+
+
+def load_experiment(
+    source: Any,
+    target: str | Sequence[str] | None = None,
+    overrides: Iterable[str] | Mapping[str, Any] = (),
+    models: Sequence[Any] = (),
+    tune: bool = False,
+) -> Experiment:
+    """Read a YAML file, a data file, `sklearn:NAME`, a DataFrame or a dict, and apply the options."""
+    content, places, folder = _read(source)
+    with _located(places):
+        content = {str(name): interpret(value, (name,), folder) for name, value in content.items()}
+    for place, dotted, value in _changes(target, overrides, models, tune):
+        key = split_key(dotted)
+        with _located({(): place}):
+            content = with_value(content, key, _interpret_override(value, key))
+        places = _without(places, key) | {key: place}
+    return Experiment(content, places, folder)
+
+
+def _interpret_override(value: Any, key: Key) -> Any:
+    if len(key) > 1 and key[-1] in ("grid", "tune") and isinstance(value, list | dict):
+        return interpret({key[-1]: value}, without_markers(key[:-1]), Path.cwd())[key[-1]]
+    return interpret(value, without_markers(key), Path.cwd())
+
+
+def _read(source: Any) -> tuple[dict[str, Any], Places, Path]:
+    if isinstance(source, Mapping):
+        return dict(source), {}, Path.cwd()
+    if not is_frame(source) and not isinstance(source, str | os.PathLike):
+        raise UserError(f"expected a config, a data file or a DataFrame, not a {type(source).__name__}.")
+    if is_frame(source) or Path(source).suffix.lower() not in CONFIG_SUFFIXES:
+        return {"dataset": {"path": source}}, {}, Path.cwd()
+    path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path's raises on `~name`)
+    document = yaml_io.read(path)
+    if not isinstance(document.content, dict):
+        raise UserError(
+            "a config has keys, such as `dataset:`. `mlexp init DATA` writes one.", place=str(path)
+        )
+    places = {key: f"{path}:{line}" for key, line in document.lines.items()} | {(): str(path)}
+    return {"name": stem(path.name)} | document.content, places, path.absolute().parent
+
+
+def _changes(
+    target: str | Sequence[str] | None,
+    overrides: Iterable[str] | Mapping[str, Any],
+    models: Sequence[Any],
+    tune: bool,
+) -> Iterator[tuple[str, str, Any]]:
+    """The place, dotted key and value of each option. `--set` comes last, so that it can refine `--model`."""
+    if target not in (None, [], ()):
+        yield "--target", "dataset.target", target
+    if models:
+        written = [_parse_model(model) for model in models]
+        yield "--model", "model", written[0] if len(written) == 1 else {"grid": written}
+    if tune:
+        yield "--tune", "tune", True
+    if isinstance(overrides, Mapping):
+        yield from (("set", dotted, value) for dotted, value in overrides.items())
+    else:
+        yield from (("--set", *parse_override(text)) for text in overrides)
+
+
+def _parse_model(model: Any) -> Any:
+    return parse_override(f"model={model}")[1] if isinstance(model, str) else model

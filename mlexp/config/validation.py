@@ -1,0 +1,67 @@
+"""A section checked against the schema, with pydantic's complaints in users' terms."""
+
+import re
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from mlexp.config.choices import marker_of
+from mlexp.config.schema import Section
+from mlexp.errors import Key, UserError, no_such
+
+SectionType = TypeVar("SectionType", bound=Section)
+
+_EXPECTED = {
+    "model_type": "keys with values",
+    "dict_type": "keys with values",
+    "string_type": "one name",
+    "bool_type": "true or false",
+    "bool_parsing": "true or false",
+    "int_type": "a whole number",
+    "int_parsing": "a whole number",
+    "int_from_float": "a whole number",
+    "float_type": "a number",
+    "float_parsing": "a number",
+    "list_type": "a list",
+    "tuple_type": "a pair",
+}
+
+
+def validated(section: type[SectionType], content: Any, key: Key = ()) -> SectionType:
+    try:
+        return section.model_validate(content)
+    except ValidationError as error:
+        # Each branch of a union complains. The one that got furthest is the one that the user meant.
+        details = max(error.errors(), key=lambda item: (len(item["loc"]), item["type"] not in _EXPECTED))
+        raise _explained(details, (*key, *_key_in(content, details))) from None
+
+
+def _key_in(content: Any, details: ErrorDetails) -> Key:
+    """The error's location, less the names of union branches."""
+    key = []
+    for part in details["loc"]:
+        is_position = isinstance(content, list) and isinstance(part, int) and part < len(content)
+        if is_position or (isinstance(content, dict) and part in content):
+            key.append(part)
+            content = content[part]
+    return tuple(key)
+
+
+def _explained(details: ErrorDetails, key: Key) -> UserError:
+    value, context = details["input"], details.get("ctx", {})
+    if isinstance(cause := context.get("error"), UserError):
+        return UserError(cause.message, (*key, *cause.key))
+    if cause:
+        return UserError(str(cause), key)
+    if details["type"] == "missing":
+        name = details["loc"][-1]
+        return UserError(f"the key {name!r} is missing." if isinstance(name, str) else "give a pair.", key)
+    if marker := marker_of(value):
+        sections = "dataset, features, steps and model" if marker == "grid" else "features, steps and model"
+        return UserError(f"a {marker} can stand only under {sections}.", key)
+    if details["type"] == "literal_error":
+        return no_such("choice", value, re.findall("'(.*?)'", context["expected"]), key)
+    expected = _EXPECTED.get(details["type"])
+    demand = f"expected {expected}" if expected else re.sub(r"^\w+ should", "this should", details["msg"])
+    return UserError(f"{demand}, not {value!r}.", key)
