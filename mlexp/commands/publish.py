@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mlexp.commands.run import Run
-from mlexp.page import Page
-from mlexp.runs.folder import RunFolder, Status
+from mlexp.page import Page, Table
+from mlexp.report import html
+from mlexp.report.drawing import Drawing, draw, drawing_key, is_drawn
+from mlexp.runs.files import write_bytes, write_text
+from mlexp.runs.folder import CONFIG, REPORT, RunFolder, Status
 from mlexp.runs.pages import write_page
 
 if TYPE_CHECKING:
@@ -15,9 +21,44 @@ if TYPE_CHECKING:
 
 def prepare() -> None:
     """Import the drawing libraries. Call it while there is nothing else to do but wait for fits."""
+    from mlexp.report import charts
+
+    charts.warm_up()
+    html.template()
 
 
 def publish(folder: RunFolder, page: Page, options: Options, status: Status = "finished") -> Run:
     write_page(page, folder.path)
+    drawings = write_figures(folder.path, page, options)
+    facts = {**folder.facts, "status": status}
+    config = (folder.path / CONFIG).read_text("utf-8") if (folder.path / CONFIG).is_file() else ""
+    for path, part in _pages(folder.path, page):
+        write_text(path / REPORT, html.render(part, drawings[path], facts, config, is_part=part is not page))
     folder.finish(status)
     return Run(folder)
+
+
+def write_figures(path: Path, page: Page, options: Options) -> dict[Path, dict[str, Drawing]]:
+    """The figures of a page and its parts, by folder and name."""
+    pages = list(_pages(path, page))
+    wanted = [(folder, table) for folder, part in pages for table in part.tables if is_drawn(table)]
+    drawings: dict[Path, dict[str, Drawing]] = {folder: {} for folder, _ in pages}
+    for (folder, table), drawing in zip(wanted, _drawn([table for _, table in wanted], options), strict=True):
+        drawings[folder][table.name] = drawing
+        if drawing.png:
+            write_bytes(folder / f"{table.name}.png", drawing.png)
+        else:
+            options.screen.note(drawing.remarks[0])
+        if drawing.vector:
+            write_bytes(folder / f"{table.name}.{options.figures}", drawing.vector)
+    return drawings
+
+
+def _pages(path: Path, page: Page) -> Iterator[tuple[Path, Page]]:
+    yield path, page
+    for name, part in page.parts.items():
+        yield from _pages(path / name, part)
+
+
+def _drawn(tables: list[Table], options: Options) -> list[Drawing]:
+    return [draw(table, options.figures) for table in tables]

@@ -1,6 +1,7 @@
 """Tables fitted to the width of a terminal."""
 
 from dataclasses import replace
+from typing import Any
 
 from rich import box
 from rich.cells import cell_len
@@ -62,6 +63,21 @@ def tabulate(table: Table, console: Console) -> tuple[Grid, list[str]]:
     return _grid(columns, layout.standings, console), notes
 
 
+def tabulate_runs(rows: list[dict[str, Any]], console: Console) -> Grid:
+    """A run's name is never broken, since it is there to be copied."""
+    scores = [f"{row['metric']} {cell(row['score'])}" if row["score"] is not None else "" for row in rows]
+    texts = {name: [row[name] or "" for row in rows] for name in ("run", "status", "best")} | {
+        "score": scores
+    }
+    grid = _empty_grid(console)
+    for header in texts:
+        grid.add_column(header, no_wrap=header in ("run", "status"), overflow="fold")
+    for row, *cells in zip(rows, *texts.values(), strict=True):
+        style = "" if row["status"] == "finished" else "yellow"
+        grid.add_row(*(Text(printable(text, console)) for text in cells), style=style)
+    return grid
+
+
 def _for_terminal(table: Table) -> Layout:
     layout = lay_out(table, table.terminal_rows)
     if not is_leaderboard(table):
@@ -113,9 +129,13 @@ def _narrowest(columns: list[Column]) -> int:
     return sum(map(_least_width, columns)) + GAP * (len(columns) - 1)
 
 
-def _grid(columns: list[Column], standings: list[str], console: Console) -> Grid:
+def _empty_grid(console: Console) -> Grid:
     rule = ASCII_RULE if console.options.ascii_only else RULE
-    grid = Grid(box=rule, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0), border_style="dim")
+    return Grid(box=rule, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0), border_style="dim")
+
+
+def _grid(columns: list[Column], standings: list[str], console: Console) -> Grid:
+    grid = _empty_grid(console)
     widths = [_least_width(column) for column in columns]
     spare = console.width - _narrowest(columns)
     for position in sorted(range(len(columns)), key=lambda position: columns[position].numbers is not None):

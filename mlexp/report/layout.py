@@ -46,7 +46,7 @@ def metrics_of(leaderboard: pd.DataFrame) -> list[str]:
     return [name for name in leaderboard.columns if f"{name}_low" in leaderboard.columns]
 
 
-def lay_out(table: Table, most_rows: int | None = None) -> Layout:
+def lay_out(table: Table, most_rows: int | None = None, most_columns: int | None = None) -> Layout:
     """The first rows of a table; of a leaderboard, those and the baseline."""
     frame = table.frame.reset_index(drop=True)
     shown = frame.head(most_rows) if most_rows else frame
@@ -55,8 +55,10 @@ def lay_out(table: Table, most_rows: int | None = None) -> Layout:
         columns, standings = _leaderboard_columns(shown), shown["standing"].fillna("").tolist()
         notes = _failures(frame)
     else:
-        columns = [_column(str(name), values) for name, values in shown.items()]
+        columns = [_column(str(name), values) for name, values in shown.iloc[:, :most_columns].items()]
         standings, notes = [""] * len(shown), []
+        if len(columns) < frame.shape[1]:
+            notes.append(f"{len(columns):,} of {frame.shape[1]:,} columns; all are in {table.name}.csv.")
     if len(shown) < len(frame):
         notes.insert(0, f"{len(shown):,} of {len(frame):,} rows; all are in {table.name}.csv.")
     return Layout(columns, standings, notes)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import sys
 import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mlexp.page import Finding, Page, Table
 
@@ -80,6 +81,19 @@ class Screen:
             console.print(f"\nSaved in {printable(str(path), console)}", soft_wrap=True)
             if (report := Path(path) / "report.html").is_file():
                 console.print(f"Report:  {printable(str(report), console)}", soft_wrap=True)
+
+    def runs(self, rows: list[dict[str, Any]]) -> None:
+        from mlexp.report.console import tabulate_runs
+
+        with self._printing() as console:
+            console.print(tabulate_runs(rows, console), crop=False)
+
+    def verbatim(self, text: str) -> None:
+        """The content of a file, so UTF-8 whatever the locale."""
+        if self.results:
+            sys.stdout.flush()
+            sys.stdout.buffer.write(text.encode())
+            sys.stdout.buffer.flush()
 
     @contextmanager
     def _printing(self) -> Iterator[Console]:

@@ -1,0 +1,134 @@
+"""Charts of a matrix: heat maps, confusion matrices and mosaics."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import QuadMesh
+from matplotlib.colors import LinearSegmentedColormap, Normalize
+
+from mlexp.report.cells import decimals_for, fixed
+from mlexp.report.charts.lettering import POINTS
+from mlexp.report.charts.scales import numbers
+from mlexp.report.charts.sheet import Sheet, rectangles
+from mlexp.report.charts.style import BLUE, INK, SMALL, colour
+
+MOST_LABELLED = 70
+MOST_VALUES_WRITTEN = 260
+MOST_BANDS = 24
+ONE_WAY = LinearSegmentedColormap.from_list("one way", ["#f4f8fb", "#8fc3e3", BLUE, "#08375e"])
+TWO_WAYS = LinearSegmentedColormap.from_list(
+    "two ways", ["#a34a00", "#f0b660", "#f5f5f5", "#7db9de", "#085a94"]
+)
+
+
+def matrix(sheet: Sheet) -> None:
+    values = _values(sheet)
+    known = values[~np.isnan(values)]
+    low, high = (known.min(), known.max()) if len(known) else (0, 1)
+    decimals = 0 if (known == known.round()).all() else 2 if low < 0 and high <= 1 else decimals_for(known)
+    texts = [[fixed(value, decimals) for value in row] for row in values]
+    if low < 0 < high:
+        plot, mesh = _heat_map(sheet, values, texts, TWO_WAYS, Normalize(-max(-low, high), max(-low, high)))
+    else:
+        plot, mesh = _heat_map(sheet, values, texts, ONE_WAY, Normalize(low, high))
+    sheet.colour_bar(plot, mesh, sheet.chart.value_label)
+
+
+def confusion(sheet: Sheet) -> None:
+    counts = np.nan_to_num(_values(sheet))
+    totals = counts.sum(axis=1, keepdims=True)
+    shares = counts / np.where(totals, totals, 1)
+    roomy = max(counts.shape) <= 6
+
+    def text(count: float, share: float) -> str:
+        if roomy:
+            return (
+                f"{count:,.0f}\n{share:.0%}"
+                if share == 0 or 0.005 < share < 0.995 or share == 1
+                else f"{count:,.0f}\n{share:.1%}"
+            )
+        return f"{count:.0f}" if count else ""
+
+    texts = [list(map(text, *rows)) for rows in zip(counts, shares, strict=True)]
+    plot, mesh = _heat_map(sheet, shares, texts, ONE_WAY, Normalize(0, 1))
+    sheet.colour_bar(plot, mesh, sheet.chart.value_label or "Share of the row", shares=True)
+
+
+def mosaic(sheet: Sheet) -> None:
+    """A band for each row, as thick as its total, divided among the columns."""
+    chart, letters = sheet.chart, sheet.letters
+    names = sheet.first(sheet.frame.iloc[:, 0].tolist(), MOST_BANDS, "rows")
+    counts = np.nan_to_num(_values(sheet))[: len(names)]
+    totals = counts.sum(axis=1)
+    thickness = totals / (totals.sum() or 1) * 2.4
+    slots = np.maximum(thickness + 0.04, 0.17)
+    middles = slots.cumsum() - slots / 2
+    labels = [letters.label(name, 2.0) for name in names]
+    gap = letters.width(*labels) + 0.15
+    [plot] = sheet.plots([None], 3.8, float(slots.sum()), gap + 0.3)
+    shares = counts / np.where(totals, totals, 1)[:, None]
+    ends = shares.cumsum(axis=1)
+    for position, name in enumerate(sheet.frame.columns[1:]):
+        sides = ends[:, position] - shares[:, position], ends[:, position]
+        shade = (colour(position), 1 / (1 + position // 8))
+        look = {"facecolor": shade, "edgecolor": "white", "linewidth": 0.5}
+        rectangles(plot, *sides, middles - thickness / 2, middles + thickness / 2, **look)
+        sheet.explain_area(name, shade)
+    plot.set(xlim=(0, 1), ylim=(slots.sum(), 0))
+    plot.spines[:].set_visible(False)
+    plot.set_xticks([0, 0.5, 1], ["0%", "50%", "100%"])
+    sheet.label_rows(plot, middles, labels)
+    sheet.name_x(plot, chart.x_label or "Share of the row")
+    sheet.name_y(plot, chart.y_label or str(sheet.frame.columns[0]), gap)
+
+
+def _values(sheet: Sheet) -> np.ndarray:
+    return np.column_stack([numbers(values) for _, values in sheet.frame.iloc[:, 1:].items()])
+
+
+def _heat_map(
+    sheet: Sheet, shades: np.ndarray, texts: list[list[str]], colours: Any, norm: Normalize
+) -> tuple[Axes, QuadMesh]:
+    chart, letters = sheet.chart, sheet.letters
+    rows, columns = shades.shape
+    points = POINTS if max(rows, columns) <= 20 else SMALL - 1
+    written = [text for row in texts for text in row if text]
+    tall = float(np.clip(2.6 / rows, 0.135 if rows > 30 else 0.2 if rows > 15 else 0.28, 0.85))
+    needed = letters.width(*written) * (points - 1) / POINTS + 0.08
+    legible = len(written) <= MOST_VALUES_WRITTEN and needed * columns <= 7.2
+    wide = max(min(tall, 7 / min(columns, MOST_LABELLED)), needed if legible else 0, min(1.7 / columns, 0.85))
+    row_labels = _labels(sheet, sheet.frame.iloc[:, 0].tolist())
+    column_labels = _labels(sheet, list(sheet.frame.columns[1:]))
+    width, height = wide * min(columns, MOST_LABELLED), tall * min(rows, MOST_LABELLED)
+    beside = letters.width(*row_labels) * points / POINTS + 0.15
+    below = sheet.room_below(column_labels, width / columns)
+    [plot] = sheet.plots([None], width, height, beside + 0.3, below + 0.4)
+    edges = np.arange(columns + 1) - 0.5, np.arange(rows + 1) - 0.5
+    seams = 0.8 if max(rows, columns) <= 30 else 0
+    mesh = plot.pcolormesh(*edges, shades, cmap=colours, norm=norm, edgecolors="white", linewidth=seams)
+    plot.set_ylim(rows - 0.5, -0.5)
+    plot.spines[:].set_visible(False)
+    if legible:
+        _write_values(plot, texts, colours(norm(np.nan_to_num(shades))), points - (max(rows, columns) > 6))
+    sheet.label_rows(plot, range(rows), row_labels, size=points)
+    sheet.label_columns(plot, column_labels, width / columns, size=points)
+    sheet.name_x(plot, chart.x_label, 0.15 + (below - 0.15) * points / POINTS)
+    sheet.name_y(plot, chart.y_label, beside)
+    return plot, mesh
+
+
+def _labels(sheet: Sheet, names: list[Any]) -> list[str]:
+    every = -(-len(names) // MOST_LABELLED)
+    if every > 1:
+        sheet.remarks.append(f"One label in {every} is written.")
+    return ["" if at % every else sheet.letters.label(name, 1.9) for at, name in enumerate(names)]
+
+
+def _write_values(plot: Axes, texts: list[list[str]], backgrounds: np.ndarray, points: float) -> None:
+    is_dark = backgrounds[..., :3] @ (0.299, 0.587, 0.114) < 0.52
+    for (row, column), dark in np.ndenumerate(is_dark):
+        if text := texts[row][column]:
+            plot.text(
+                column, row, text, ha="center", va="center", size=points, color="white" if dark else INK
+            )

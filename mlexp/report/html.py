@@ -1,0 +1,103 @@
+"""`report.html`: one page that needs no other file and no network."""
+
+import base64
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
+
+from mlexp.page import Page, Table
+from mlexp.report.cells import shortened, visible
+from mlexp.report.drawing import Drawing
+from mlexp.report.layout import Layout, is_leaderboard, lay_out
+
+PIXELS_PER_INCH = 96
+MOST_PICTURE_BYTES = 1_700_000
+"""Base64 adds a third to this, which leaves the page under 3 MB."""
+MOST_COLUMNS = 40
+LONGEST_CELL = 400
+WIDEST_HALF = 600
+"""Pixels. Narrower blocks stand two abreast."""
+
+
+@dataclass(frozen=True)
+class Block:
+    """A table's place on the page: its figure, its rows, or both."""
+
+    table: Table
+    drawing: Drawing | None
+    picture: str
+    """In Base64; empty where there is none, or no room for it."""
+    layout: Layout | None
+
+    @property
+    def pixels(self) -> tuple[int, int]:
+        width, height = self.drawing.inches if self.drawing and self.picture else (0, 0)
+        return round(width * PIXELS_PER_INCH), round(height * PIXELS_PER_INCH)
+
+    @property
+    def is_leaderboard(self) -> bool:
+        return is_leaderboard(self.table)
+
+    @property
+    def is_wide(self) -> bool:
+        columns = self.layout.columns if self.layout else []
+        table_width = sum(
+            20 + 7.5 * max(map(len, [*column.header.split(), *column.cells])) for column in columns
+        )
+        return self.is_leaderboard or max(self.pixels[0], table_width) > WIDEST_HALF
+
+
+def render(
+    page: Page, drawings: Mapping[str, Drawing], facts: Mapping[str, Any], config: str, is_part: bool = False
+) -> str:
+    """`drawings` are by table name; `facts` are the content of `run.json`."""
+    started = datetime.fromisoformat(facts["started"])
+    return template().render(
+        page=page,
+        sections=_sections(page, drawings),
+        facts=facts,
+        started=f"{started.day} {started:%B %Y, %H:%M}",
+        files=_files(facts.get("data")),
+        config=config,
+        is_part=is_part,
+    )
+
+
+@cache
+def template() -> Template:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(visible=visible, link=quote, brief=lambda text: shortened(text, LONGEST_CELL))
+    return environment.get_template("report.html")
+
+
+def _sections(page: Page, drawings: Mapping[str, Drawing]) -> dict[str, list[Block]]:
+    sections: dict[str, list[Block]] = {}
+    room = MOST_PICTURE_BYTES
+    for table in sorted(page.tables, key=lambda table: table.name != "summary"):
+        drawing = drawings.get(table.name)
+        png = drawing.png if drawing and len(drawing.png) <= room else b""
+        room -= len(png)
+        is_listed = table.report_rows and not table.frame.empty
+        layout = lay_out(table, table.report_rows, MOST_COLUMNS) if is_listed else None
+        if drawing or layout:
+            block = Block(table, drawing, base64.b64encode(png).decode(), layout)
+            sections.setdefault(table.section, []).append(block)
+    return sections
+
+
+def _files(data: Any) -> list[Mapping[str, str]]:
+    """Each file once, though several data sets may share it."""
+    lists = data.values() if isinstance(data, Mapping) else [data or []]
+    return list({file["path"]: file for files in lists for file in files}.values())
