@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from importlib import import_module
+from pkgutil import iter_modules
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
@@ -41,6 +43,10 @@ class Context:
     """For a step or model, what reaches it."""
     columns: tuple[str, ...] = ()
     """For a feature group, its columns."""
+    automatic: bool = False
+    """Whether `auto` chose the features. Only then may a default be stronger than scikit-learn's."""
+    wide: bool = False
+    """Whether the features are many and sparse, as from text."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,6 +99,10 @@ class Model(Entry):
     scales_target: bool = False
     dense: bool = False
     native_categories: bool = False
+    prefers_sparse: bool = False
+    """Whether it is quicker on a sparse one-hot matrix than on a dense one."""
+    prefers_counts: bool = False
+    """Whether numbers that stand beside categories or text should be binned for it."""
     reads: Literal["features", "symbols", "rows"] = "features"
     """`symbols` are one column of level codes for each category; `rows` are the raw frame."""
     wraps: Literal["models", "pipelines"] | None = None
@@ -107,3 +117,10 @@ class Model(Entry):
     shortcut: Shortcut | None = None
     seconds: Callable[[int, int], float] = lambda rows, columns: 0.005 + rows * columns * 2e-7
     """A rough cost of one fit, to order the work and to skip what is too slow."""
+
+
+def gather(package: str) -> dict[str, Any]:
+    """The `ENTRIES` of every module in a package, by name, so that a new entry touches one file."""
+    found = iter_modules(import_module(package).__path__)
+    modules = [import_module(f"{package}.{module.name}") for module in found]
+    return dict(sorted(entry for module in modules for entry in getattr(module, "ENTRIES", {}).items()))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -21,7 +22,18 @@ class Problem:
     """The columns that automatic features skip, each with the reason."""
     seed: int = 0
 
-    @property
+    @cached_property
     def columns(self) -> list[str]:
         """The columns that automatic features read."""
         return [name for name in self.dataset.inputs if name not in self.left_out]
+
+    @cached_property
+    def sparse_columns(self) -> frozenset[str]:
+        dtypes = self.dataset.frame.dtypes
+        return frozenset(name for name, dtype in dtypes.items() if hasattr(dtype, "fill_value"))
+
+    @cached_property
+    def wide(self) -> bool:
+        """Whether text or sparse columns are most of what automatic features read."""
+        texts = sum(self.dataset.types[name] == "text" for name in self.columns)
+        return 4 * (texts + len(self.sparse_columns)) >= len(self.columns) > 0

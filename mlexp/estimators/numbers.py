@@ -1,0 +1,123 @@
+"""Features from numbers and dates."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from mlexp.estimators.groups import Origin
+from mlexp.estimators.matrices import Scale, ScaleMethod
+from mlexp.estimators.measured import Measured
+
+DATE_PARTS = ("year", "month", "day", "weekday", "hour")
+
+
+@dataclass(frozen=True)
+class NamedMatrix:
+    values: Any
+    names: list[str]
+
+    def __getitem__(self, rows: np.ndarray) -> "NamedMatrix":
+        return NamedMatrix(self.values[rows], self.names)
+
+
+class Numbers(Measured):
+    """Fills gaps with the training median, then scales. Sparse columns stay sparse."""
+
+    def __init__(self, scale: ScaleMethod | Literal["none"] | None = "standard") -> None:
+        self.scale = scale
+
+    def measure(self, frame: pd.DataFrame) -> NamedMatrix:
+        if all(isinstance(dtype, pd.SparseDtype) for dtype in frame.dtypes):
+            return NamedMatrix(sparse.csr_matrix(frame.sparse.to_coo(), dtype=float), list(frame))
+        return NamedMatrix(np.ascontiguousarray(frame.to_numpy(dtype=float, na_value=np.nan)), list(frame))
+
+    def learn(self, measurements: NamedMatrix, y: Any = None) -> Any:
+        values, self.names_ = measurements.values, measurements.names
+        self.sparse_ = sparse.issparse(values)
+        if not self.sparse_:
+            self.medians_ = np.nanmedian(np.where(np.isnan(values).all(axis=0), 0.0, values), axis=0)
+        filled = self.filled(values)
+        self.scaler_ = None if self.scale is None or self.scale == "none" else Scale(self.scale).fit(filled)
+        return self.scaled(filled)
+
+    def apply(self, measurements: NamedMatrix) -> Any:
+        return self.scaled(self.filled(measurements.values))
+
+    def filled(self, values: Any) -> Any:
+        if self.sparse_:
+            filled = sparse.csr_matrix(values, copy=True)
+            np.nan_to_num(filled.data, copy=False)
+            return filled
+        dense = values.toarray() if sparse.issparse(values) else values
+        return np.where(np.isnan(dense), self.medians_, dense)
+
+    def scaled(self, values: Any) -> Any:
+        return self.scaler_.transform(values) if self.scaler_ else values
+
+    def get_feature_names_out(self, input_features: Any = None) -> list[str]:
+        return self.names_
+
+    def origins(self) -> list[Origin]:
+        ends = np.repeat([[0.0], [1.0]], len(self.names_), axis=1)
+        zero, one = self.scaler_.inverse_transform(ends) if self.scaler_ else ends
+        return [Origin(name, None, a, b - a) for name, a, b in zip(self.names_, zero, one, strict=True)]
+
+
+class Dates(Numbers):
+    """Each date as a year with its fraction, a month, a day, a weekday and an hour."""
+
+    def measure(self, frame: pd.DataFrame) -> NamedMatrix:
+        parts = []
+        for name in frame:
+            date = pd.to_datetime(frame[name]).dt
+            hour = date.hour + date.minute / 60
+            year = date.year + (date.day_of_year - 1 + hour / 24) / (365 + date.is_leap_year)
+            parts += [year, date.month, date.day, date.day_of_week, hour]
+        names = [f"{column}: {part}" for column in frame for part in DATE_PARTS]
+        return NamedMatrix(np.column_stack(parts).astype(float), names)
+
+
+class Bins(Measured):
+    """Indicators of quantile bins over another transformer's numbers, for models of counts."""
+
+    def __init__(self, numbers: Numbers) -> None:
+        self.numbers = numbers
+
+    def measure(self, frame: pd.DataFrame) -> Any:
+        return self.numbers.measure(frame)
+
+    def measure_key(self) -> str:
+        return type(self.numbers).__name__
+
+    def learn(self, measurements: Any, y: Any = None) -> sparse.csr_matrix:
+        values = self.numbers.learn(measurements)
+        count = int(np.clip(np.cbrt(len(values)), 2, 32))
+        self.edges_ = [self.cut(column, count) for column in values.T]
+        return self.apply(measurements)
+
+    @staticmethod
+    def cut(column: np.ndarray, count: int) -> np.ndarray:
+        # A value that fills most of a column, such as 0, would otherwise take every edge.
+        shares = np.arange(1, count) / count
+        edges = np.unique(np.quantile(column, shares, method="lower"))
+        if len(edges) <= count // 4:
+            edges = np.union1d(edges, np.quantile(np.unique(column), shares, method="lower"))
+        return edges
+
+    def apply(self, measurements: Any) -> sparse.csr_matrix:
+        values = self.numbers.apply(measurements)
+        starts = np.cumsum([0, *(len(edges) + 1 for edges in self.edges_)])
+        bins = [np.searchsorted(edges, column) for edges, column in zip(self.edges_, values.T, strict=True)]
+        indices = (np.column_stack(bins) + starts[:-1]).ravel()
+        pointers = np.arange(0, len(indices) + 1, len(bins))
+        return sparse.csr_matrix((np.ones(len(indices)), indices, pointers), shape=(len(values), starts[-1]))
+
+    def get_feature_names_out(self, input_features: Any = None) -> list[str]:
+        return [
+            f"{name} in ({low:g}, {high:g}]"
+            for name, edges in zip(self.numbers.names_, self.edges_, strict=True)
+            for low, high in zip([-np.inf, *edges], [*edges, np.inf], strict=True)
+        ]

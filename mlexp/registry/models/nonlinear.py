@@ -1,0 +1,77 @@
+"""Neighbours, kernels and networks."""
+
+from mlexp.errors import UserError, no_such
+from mlexp.registry.entries import Call, Context, Model
+from mlexp.registry.shortcuts.kernels import SHARED_KERNELS
+from mlexp.registry.shortcuts.neighbours import SHARED_NEIGHBOURS
+
+KERNELS = {"rbf": "RBF", "matern": "Matern", "rational_quadratic": "RationalQuadratic"}
+
+
+def gaussian_process(call: Call, context: Context) -> Call:
+    from sklearn.gaussian_process import kernels
+
+    from mlexp.estimators.matrices import too_large
+
+    rows = len(context.problem.dataset.parts["train"])
+    if reason := too_large(rows, 4 * rows):
+        raise UserError(f"a Gaussian process holds several matrices of all pairs of rows: {reason}.", context.key)
+    name = call.parameters.get("kernel", "rbf")
+    if name not in tuple(KERNELS):
+        raise no_such("kernel", name, KERNELS, (*context.key, "kernel"))
+    # The default kernel has a fixed length scale and no noise, and predicts 0 away from the training rows.
+    kernel = kernels.ConstantKernel() * getattr(kernels, KERNELS[name])(length_scale=3.0)
+    call = call.without("kernel")
+    if context.problem.task.role == "regressor":
+        return call.with_defaults(kernel=kernel + kernels.WhiteKernel(0.3), normalize_y=True)
+    return call.with_defaults(kernel=kernel)
+
+
+def svm(call: Call, context: Context) -> Call:
+    if "probability" in call.parameters:
+        raise UserError("for probabilities, write `calibrate: sigmoid`.", (*context.key, "probability"))
+    return call
+
+
+ENTRIES = {
+    "knn": Model(
+        summary="k nearest neighbours",
+        classifier="sklearn.neighbors.KNeighborsClassifier",
+        regressor="sklearn.neighbors.KNeighborsRegressor",
+        needs_scaling=True,
+        tune={"n_neighbors": [1, 3, 5, 9, 15, 25], "weights": ["uniform", "distance"]},
+        shortcut=SHARED_NEIGHBOURS,
+        seconds=lambda rows, columns: 0.005 + rows * (rows / 10 + 1000) * (columns + 50) * 1e-10,
+    ),
+    "svm": Model(
+        summary="A support vector machine with a kernel",
+        classifier="sklearn.svm.SVC",
+        regressor="sklearn.svm.SVR",
+        needs_scaling=True,
+        scales_target=True,
+        adapt=svm,
+        tune={"C": [0.1, 1, 10, 100], "gamma": ["scale", 0.001, 0.01, 0.1]},
+        shortcut=SHARED_KERNELS,
+        seconds=lambda rows, columns: 0.005 + rows**2 * (columns + 50) * 4e-10,
+    ),
+    "gaussian_process": Model(
+        summary="A Gaussian process with a fitted length scale",
+        classifier="sklearn.gaussian_process.GaussianProcessClassifier",
+        regressor="sklearn.gaussian_process.GaussianProcessRegressor",
+        needs_scaling=True,
+        dense=True,
+        adapt=gaussian_process,
+        tune={"kernel": ["rbf", "matern"]},
+        seconds=lambda rows, columns: 0.05 + rows**3 * 3e-9,
+    ),
+    "mlp": Model(
+        summary="A multi-layer perceptron",
+        classifier="sklearn.neural_network.MLPClassifier",
+        regressor="sklearn.neural_network.MLPRegressor",
+        needs_scaling=True,
+        scales_target=True,
+        adapt=lambda call, context: call.with_defaults(max_iter=500) if context.automatic else call,
+        tune={"hidden_layer_sizes": [[30], [100], [100, 50]], "alpha": [0.0001, 0.01, 1]},
+        seconds=lambda rows, columns: 0.1 + rows * (columns + 50) * 1e-5,
+    ),
+}

@@ -1,0 +1,62 @@
+"""The baseline, and models of how each class's rows are distributed."""
+
+from mlexp.errors import no_such
+from mlexp.registry.entries import Call, Context, Model
+
+VARIANTS = ("gaussian", "multinomial", "bernoulli", "complement", "categorical")
+VARIANT_FOR = {"continuous": "gaussian", "counts": "multinomial", "binary": "bernoulli"}
+
+
+def naive_bayes(call: Call, context: Context) -> Call:
+    variant = call.parameters.get("variant", VARIANT_FOR[context.output])
+    if variant not in VARIANTS:
+        raise no_such("variant", variant, VARIANTS, (*context.key, "variant"))
+    call = Call(f"sklearn.naive_bayes.{variant.title()}NB", call.without("variant").parameters)
+    if variant == "multinomial" and context.automatic and context.wide:
+        # Tf-idf weights are far smaller than the counts that add-one smoothing suits.
+        return call.with_defaults(alpha=0.05)
+    return call
+
+
+def shrunk(call: Call, context: Context) -> Call:
+    # One-hot and constant columns make each class's covariance singular.
+    if context.automatic and not call.parameters.keys() & {"solver", "reg_param"}:
+        return call.with_defaults(solver="eigen", shrinkage=0.1)
+    return call
+
+
+ENTRIES = {
+    "baseline": Model(
+        summary="The most frequent class, or the mean",
+        classifier="sklearn.dummy.DummyClassifier",
+        regressor="sklearn.dummy.DummyRegressor",
+        reads="rows",
+        seconds=lambda rows, columns: 0.001,
+    ),
+    "naive_bayes": Model(
+        summary="Naive Bayes; the `variant` follows the features",
+        classifier="sklearn.naive_bayes.MultinomialNB",
+        prefers_sparse=True,
+        prefers_counts=True,
+        adapt=naive_bayes,
+        options=("variant",),
+        tune={"alpha": [0.01, 0.03, 0.1, 0.3, 1, 3], "var_smoothing": [1e-9, 1e-6, 1e-3, 1e-1]},
+        seconds=lambda rows, columns: 0.002 + rows * columns * 1e-8,
+    ),
+    "lda": Model(
+        summary="Linear discriminant analysis",
+        classifier="sklearn.discriminant_analysis.LinearDiscriminantAnalysis",
+        dense=True,
+        needs_scaling=True,
+        adapt=lambda call, context: call.with_defaults(solver="lsqr") if "shrinkage" in call.parameters else call,
+        tune={"shrinkage": [0.0, 0.01, 0.1, 0.3, 0.6]},
+    ),
+    "qda": Model(
+        summary="Quadratic discriminant analysis",
+        classifier="sklearn.discriminant_analysis.QuadraticDiscriminantAnalysis",
+        dense=True,
+        needs_scaling=True,
+        adapt=shrunk,
+        tune={"reg_param": [0.01, 0.1, 0.3, 0.6]},
+    ),
+}

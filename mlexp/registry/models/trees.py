@@ -1,0 +1,107 @@
+"""Trees and ensembles."""
+
+from dataclasses import replace
+
+from mlexp.config.candidate import Component
+from mlexp.registry.entries import Call, Context, Model
+from mlexp.registry.shortcuts.sizes import SHARED_FOREST, SHARED_STAGES
+
+
+def boosting(call: Call, context: Context) -> Call:
+    rows = len(context.problem.dataset.parts["train"])
+    # With 20 rows to a leaf, a small table cannot be split at all.
+    return call.with_defaults(min_samples_leaf=max(1, rows // 10)) if context.automatic and rows < 100 else call
+
+
+def adaboost(call: Call, context: Context) -> Call:
+    # Stumps cannot tell many classes apart.
+    if context.automatic and len(context.problem.truth.names) > 3:
+        return call.with_defaults(estimator=Component("decision_tree", {"max_depth": 4}))
+    return call
+
+
+def committee(call: Call, context: Context) -> Call:
+    linear = "logistic_regression" if context.problem.task.role == "classifier" else "ridge"
+    return call.with_defaults(estimators=[Component(name) for name in (linear, "random_forest", "knn")])
+
+
+FOREST = Model(
+    summary="A random forest",
+    classifier="sklearn.ensemble.RandomForestClassifier",
+    regressor="sklearn.ensemble.RandomForestRegressor",
+    tune={"max_features": ["sqrt", 0.5, 1.0], "min_samples_leaf": [1, 3, 10], "n_estimators": [50, 100, 300]},
+    main=("max_features", "min_samples_leaf"),
+    shortcut=SHARED_FOREST,
+    seconds=lambda rows, columns: 0.12 + rows * columns**0.5 * 1.5e-5,
+)
+
+ENTRIES = {
+    "decision_tree": Model(
+        summary="A decision tree (CART); `ccp_alpha` prunes it",
+        classifier="sklearn.tree.DecisionTreeClassifier",
+        regressor="sklearn.tree.DecisionTreeRegressor",
+        tune={
+            "ccp_alpha": [0.0, 0.001, 0.003, 0.01, 0.03],
+            "min_samples_leaf": [1, 3, 10, 30],
+            "max_depth": [2, 3, 5, 8, None],
+        },
+        main=("ccp_alpha", "min_samples_leaf"),
+    ),
+    "random_forest": FOREST,
+    "extra_trees": replace(
+        FOREST,
+        summary="Extremely randomised trees",
+        classifier="sklearn.ensemble.ExtraTreesClassifier",
+        regressor="sklearn.ensemble.ExtraTreesRegressor",
+    ),
+    "gradient_boosting": Model(
+        summary="Histogram-based gradient boosting",
+        classifier="sklearn.ensemble.HistGradientBoostingClassifier",
+        regressor="sklearn.ensemble.HistGradientBoostingRegressor",
+        dense=True,
+        native_categories=True,
+        adapt=boosting,
+        iterations="max_iter",
+        tune={"learning_rate": [0.03, 0.1], "max_iter": [25, 50, 100, 200], "max_leaf_nodes": [7, 31]},
+        shortcut=SHARED_STAGES,
+        seconds=lambda rows, columns: 0.15 + rows * columns * 2e-7,
+    ),
+    "adaboost": Model(
+        summary="AdaBoost, by default over shallow trees",
+        classifier="sklearn.ensemble.AdaBoostClassifier",
+        regressor="sklearn.ensemble.AdaBoostRegressor",
+        wraps="models",
+        adapt=adaboost,
+        iterations="n_estimators",
+        tune={"n_estimators": [25, 50, 100, 200], "learning_rate": [0.1, 0.3, 1.0]},
+        shortcut=SHARED_STAGES,
+        seconds=lambda rows, columns: 0.1 + rows * columns * 1e-6,
+    ),
+    "bagging": Model(
+        summary="One model on many bootstrap samples, by default a tree",
+        classifier="sklearn.ensemble.BaggingClassifier",
+        regressor="sklearn.ensemble.BaggingRegressor",
+        wraps="models",
+        tune={"n_estimators": [10, 50], "max_features": [0.5, 1.0]},
+        seconds=lambda rows, columns: 0.03 + rows * columns * 1e-6,
+    ),
+    "voting": Model(
+        summary="The vote or mean of several `estimators`",
+        classifier="sklearn.ensemble.VotingClassifier",
+        regressor="sklearn.ensemble.VotingRegressor",
+        reads="rows",
+        wraps="pipelines",
+        adapt=committee,
+        seconds=FOREST.seconds,
+    ),
+    "stacking": Model(
+        summary="A `final_estimator` over the cross-fitted predictions of several `estimators`",
+        classifier="sklearn.ensemble.StackingClassifier",
+        regressor="sklearn.ensemble.StackingRegressor",
+        reads="rows",
+        wraps="pipelines",
+        inner_splits=True,
+        adapt=committee,
+        seconds=lambda rows, columns: 6 * FOREST.seconds(rows, columns),
+    ),
+}

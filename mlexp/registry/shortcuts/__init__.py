@@ -1,0 +1,69 @@
+"""Shortcuts serve several models from one piece of work, and never change an answer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+MEMORY_BUDGET = 256 * 2**20
+"""The bytes that one shortcut may hold in one worker."""
+
+
+@dataclass(frozen=True)
+class Matrices:
+    """A split's rows, as they reach a step or a model."""
+
+    train: Any
+    y: np.ndarray | None
+    weights: np.ndarray | None
+    asked: Any
+    """The rows to predict."""
+
+    @property
+    def weighting(self) -> dict[str, np.ndarray]:
+        return {} if self.weights is None else {"sample_weight": self.weights}
+
+
+class Answers:
+    """Stands in for a fitted model whose answers for the asked rows are already known."""
+
+    def __init__(self, values: np.ndarray) -> None:
+        self.values = values
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.values
+
+
+class ClassAnswers(Answers):
+    def __init__(self, probabilities: np.ndarray, classes: np.ndarray) -> None:
+        super().__init__(classes[probabilities.argmax(axis=1)])
+        self.probabilities, self.classes_ = probabilities, classes
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return self.probabilities
+
+
+Served = Iterator[tuple[int, Any, Any]]
+"""A model's position in its family, something fitted that answers for it, and the input to give that."""
+
+
+@dataclass(frozen=True)
+class Shortcut:
+    varies: frozenset[str]
+    """The parameters in which the models of one family may differ."""
+    serve: Callable[[list[Any], Matrices], Served]
+    """The models that it passes over are fitted plainly."""
+
+    def serve_family(self, models: list[Any], matrices: Matrices) -> Served:
+        from sklearn.base import clone
+
+        if type(models[0]).__name__ != "TransformedTargetRegressor":
+            yield from self.serve(models, matrices)
+            return
+        transformer = clone(models[0].transformer)
+        y = transformer.fit_transform(np.reshape(matrices.y, (-1, 1))).ravel()
+        for position, fitted, asked in self.serve([m.regressor for m in models], replace(matrices, y=y)):
+            yield position, Answers(transformer.inverse_transform(fitted.predict(asked)[:, None]).ravel()), asked

@@ -1,0 +1,61 @@
+"""One forest or boosting run at the largest size: a smaller ensemble is its first members."""
+
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from mlexp.registry.shortcuts import Answers, ClassAnswers, Matrices, Served, Shortcut
+
+
+def size_of(model: Any) -> int:
+    return model.n_estimators if hasattr(model, "n_estimators") else model.max_iter
+
+
+def fit_largest(models: list[Any], matrices: Matrices) -> Any:
+    from sklearn.base import clone
+
+    return clone(max(models, key=size_of)).fit(matrices.train, matrices.y, **matrices.weighting)
+
+
+def at_each_size(models: list[Any], largest: Any, stages: Iterable[np.ndarray], asked: Any) -> Served:
+    def answer(positions: list[int], stage: np.ndarray) -> Served:
+        answers = ClassAnswers(stage, largest.classes_) if hasattr(largest, "classes_") else Answers(stage)
+        return ((position, answers, asked) for position in positions)
+
+    waiting: dict[int, list[int]] = {}
+    for position, model in enumerate(models):
+        waiting.setdefault(size_of(model), []).append(position)
+    for size, stage in enumerate(stages, start=1):
+        if size in waiting:
+            yield from answer(waiting.pop(size), stage)
+    # Boosting that stopped early stops there at every larger size.
+    for positions in waiting.values():
+        yield from answer(positions, stage)
+
+
+def running_means(forest: Any, X: Any) -> Iterator[np.ndarray]:
+    from sklearn.utils import check_array
+
+    X = check_array(X, dtype=np.float32, accept_sparse="csr", ensure_all_finite="allow-nan")
+    method = "predict_proba" if hasattr(forest, "classes_") else "predict"
+    totals = accumulate(getattr(tree, method)(X, check_input=False) for tree in forest.estimators_)
+    return (total / count for count, total in enumerate(totals, start=1))
+
+
+def serve_forests(models: list[Any], matrices: Matrices) -> Served:
+    largest = fit_largest(models, matrices)
+    return at_each_size(models, largest, running_means(largest, matrices.asked), matrices.asked)
+
+
+def serve_stages(models: list[Any], matrices: Matrices) -> Served:
+    if len(models) == 1:
+        return iter(())
+    largest = fit_largest(models, matrices)
+    staged = largest.staged_predict_proba if hasattr(largest, "classes_") else largest.staged_predict
+    return at_each_size(models, largest, staged(matrices.asked), matrices.asked)
+
+
+SHARED_FOREST = Shortcut(frozenset({"n_estimators"}), serve_forests)
+SHARED_STAGES = Shortcut(frozenset({"n_estimators", "max_iter"}), serve_stages)

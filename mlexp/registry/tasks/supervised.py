@@ -1,0 +1,124 @@
+"""One class or one number for each row."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mlexp.errors import no_such
+from mlexp.registry.outcomes import Predictions, Truth
+from mlexp.registry.tasks.task import Task
+
+if TYPE_CHECKING:
+    from mlexp.data.dataset import Dataset
+    from mlexp.registry.problem import Problem
+
+OBVIOUS_PAIRS = [("0", "1"), ("0.0", "1.0"), ("no", "yes"), ("n", "y"), ("false", "true"), ("-1", "+1"), ("-1", "1")]
+LOWEST_SCORE = -1e30
+
+
+def encode_classes(dataset: Dataset, positive: str | None) -> Truth:
+    labels = dataset.frame[dataset.target[0]].cat.remove_unused_categories()
+    codes, names = labels.cat.codes.to_numpy(dtype=np.intp), tuple(labels.cat.categories)
+    training = codes[dataset.parts["train"]]
+    counts = np.bincount(training[training >= 0], minlength=len(names))
+    return Truth(codes, codes >= 0, names, positive_class(names, counts, positive))
+
+
+def positive_class(names: tuple[str, ...], counts: np.ndarray, wanted: str | None) -> int | None:
+    folded = [name.casefold() for name in names]
+    if wanted is not None:
+        if wanted.casefold() not in folded:
+            raise no_such("class", wanted, names, ("dataset", "positive"))
+        return names.index(wanted) if wanted in names else folded.index(wanted.casefold())
+    present = np.flatnonzero(counts).tolist()
+    if len(present) != 2:
+        return None
+    for pair in OBVIOUS_PAIRS:
+        if set(pair) == {folded[code] for code in present}:
+            return folded.index(pair[1])
+    return min(reversed(present), key=lambda code: counts[code])
+
+
+def predict_classes(model: Any, X: Any, truth: Truth) -> Predictions:
+    values = np.asarray(model.predict(X)).ravel().astype(np.int32)
+    probabilities = hasattr(model, "predict_proba")
+    if not hasattr(model, "classes_") or not (probabilities or hasattr(model, "decision_function")):
+        return Predictions(values)
+    seen = np.asarray(model.classes_, dtype=int)
+    given = np.asarray(model.predict_proba(X) if probabilities else model.decision_function(X))
+    if np.isnan(given).any():
+        raise ValueError("the model's class scores are not numbers (NaN)")
+    if given.ndim == 1:
+        given = np.column_stack([-given, given])
+    scores = np.full((len(values), len(truth.names)), 0.0 if probabilities else LOWEST_SCORE)
+    scores[:, seen] = given[:, : len(seen)]
+    return Predictions(values, scores, probabilities)
+
+
+def spell_classes(model: Any, truth: Truth) -> Any:
+    from mlexp.estimators.wrappers import SpelledClasses
+
+    return SpelledClasses(model, truth.names)
+
+
+def class_metrics(truth: Truth) -> list[str]:
+    if truth.positive is None:
+        return ["accuracy", "f1_macro"]
+    return ["accuracy", "f1", "precision", "recall", "roc_auc"]
+
+
+def encode_numbers(dataset: Dataset, positive: str | None) -> Truth:
+    values = dataset.frame[dataset.target[0]].to_numpy(dtype=float)
+    return Truth(values, ~np.isnan(values))
+
+
+def predict_numbers(model: Any, X: Any, truth: Truth) -> Predictions:
+    values = np.asarray(model.predict(X), dtype=float).reshape(-1, *truth.values.shape[1:])
+    if not np.isfinite(values).all():
+        raise ValueError("the model predicted infinite or missing values")
+    return Predictions(values)
+
+
+def classifiers(problem: Problem) -> list[str]:
+    if problem.wide:
+        return ["naive_bayes", "logistic_regression", "linear_svm", "sgd", "knn"]
+    trees = ["decision_tree", "random_forest", "gradient_boosting"]
+    return ["logistic_regression", "naive_bayes", "knn", "svm", *trees]
+
+
+def regressors(problem: Problem) -> list[str]:
+    if problem.wide:
+        return ["ridge", "linear_svm", "sgd", "knn", "gradient_boosting"]
+    return ["ridge", "knn", "svm", "decision_tree", "random_forest", "gradient_boosting"]
+
+
+ENTRIES = {
+    "classification": Task(
+        name="classification",
+        summary="One class for each row",
+        family="classification",
+        role="classifier",
+        fits=lambda dataset: [dataset.types[name] for name in dataset.target] in (["category"], ["ordered"]),
+        encode=encode_classes,
+        predict=predict_classes,
+        deliver=spell_classes,
+        metrics=class_metrics,
+        models=classifiers,
+        stratified=True,
+        views=("classification", "mistakes", "learned", "explanations"),
+    ),
+    "regression": Task(
+        name="regression",
+        summary="One number for each row",
+        family="regression",
+        role="regressor",
+        fits=lambda dataset: [dataset.types[name] for name in dataset.target] == ["number"],
+        encode=encode_numbers,
+        predict=predict_numbers,
+        metrics=lambda truth: ["rmse", "mae", "r2"],
+        models=regressors,
+        views=("regression", "mistakes", "learned", "explanations"),
+    ),
+}

@@ -1,0 +1,47 @@
+"""What an entry of the task registry says."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+from mlexp.config.candidate import Component
+
+if TYPE_CHECKING:
+    from mlexp.data.dataset import Dataset
+    from mlexp.registry.entries import Role
+    from mlexp.registry.outcomes import Predictions, Truth
+    from mlexp.registry.problem import Problem
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    name: str
+    summary: str
+    family: Literal["classification", "regression", "clustering"]
+    role: Role
+    fits: Callable[[Dataset], bool]
+    """Whether a data set of this family has its shape."""
+    specificity: int = 0
+    """Of the tasks that fit, the most specific is taken."""
+    encode: Callable[[Dataset, str | None], Truth]
+    """The target of every row, given the config's `positive`. Weights and units are added later."""
+    predict: Callable[[Any, Any, Truth], Predictions]
+    """What a fitted final estimator says of a feature matrix."""
+    metrics: Callable[[Truth], list[str]]
+    models: Callable[[Problem], list[Any]]
+    """What `compare` runs without a config, as written in one."""
+    views: tuple[str, ...]
+    """The modules of `mlexp.results` that show it."""
+    scheme: str = "kfold"
+    baseline: Component = Component("baseline")  # noqa: RUF009 (frozen)
+    supervised: bool = True
+    """If not, no fit sees the target, and rows without one take part like any other."""
+    stratified: bool = False
+    features: Callable[[Dataset], dict[str, Component]] | None = None
+    """The groups that `auto` stands for, if not those of the column types."""
+    wrap: Callable[[Any, Truth], Any] = lambda model, truth: model
+    """Makes an unfitted model serve the task."""
+    deliver: Callable[[Any, Truth], Any] = lambda model, truth: model
+    """Makes a fitted model answer in the user's labels, for saving."""
