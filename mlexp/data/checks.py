@@ -1,0 +1,85 @@
+"""Faults that show only once the columns have their types."""
+
+from difflib import get_close_matches
+
+import numpy as np
+import pandas as pd
+
+from mlexp.data.dataset import Dataset, Part
+from mlexp.data.table import Place, Rule
+from mlexp.errors import UserError, listed
+
+TARGET = ("dataset", "target")
+
+
+def check_target(dataset: Dataset, must_vary: bool) -> None:
+    if not dataset.target:
+        return
+    kinds = {dataset.types[name] for name in dataset.target}
+    if len(dataset.target) > 1 and len(kinds) > 1:
+        described = listed(f"{name} ({dataset.types[name]})" for name in dataset.target)
+        raise UserError(f"several targets must be all numbers or all labels, not {described}.", TARGET)
+    found = {name: _labels(dataset, name, "train") for name in dataset.target}
+    if must_vary and all(len(labels) < 2 for labels in found.values()):
+        name, labels = next(iter(found.items()))
+        fault = f"only the value {str(labels[0])!r}" if len(labels) else "no values"
+        message = f"column {name!r} has {fault}, so there is nothing to learn. Check `target` and `where`."
+        raise UserError(message, TARGET)
+    if len(dataset.target) == 1:
+        for part in list(dataset.parts)[1:]:
+            name = dataset.target[0]
+            if dataset.types[name] != "number":
+                check_shared_labels(found[name], _labels(dataset, name, part), part)
+
+
+def check_shared_labels(trained: list, other: list, part: str) -> None:
+    if len(other) and set(trained).isdisjoint(other):
+        message = (
+            f"the {part} labels ({listed(map(repr, other))}) share no class with the training labels "
+            f"({listed(map(repr, trained))}). Map them with `relabel`, as in {{{other[0]!r}: "
+            f"{_nearest(other[0], trained)!r}}}."
+        )
+        raise UserError(message, ("dataset", part))
+
+
+def check_new_labels(dataset: Dataset, rules: dict[str, Rule]) -> None:
+    """New rows are still predicted if their labels are all unknown, but they are not scored."""
+    for name in dataset.target:
+        labels, trained = _labels(dataset, name, "train"), rules[name].levels
+        if trained and labels and set(trained).isdisjoint(labels):
+            dataset.notes.append(
+                f"The labels in {name!r} ({listed(map(repr, labels))}) share no class with the training labels, "
+                "so the rows are not scored. To map them, train with `relabel`."
+            )
+            dataset.ignored.extend(dataset.target)
+            dataset.target.clear()
+            return
+
+
+def check_roles(dataset: Dataset, places: dict[Part, Place]) -> None:
+    """Every training row needs its weight, group and time."""
+    rows = dataset.rows()
+    for role in ("weight", "group", "time"):
+        if (name := getattr(dataset, role)) is None:
+            continue
+        if role == "weight" and dataset.types[name] != "number":
+            raise UserError(
+                f"weights are numbers, and {name!r} is a {dataset.types[name]}.", ("dataset", role)
+            )
+        faulty = rows[name].isna() | (role == "weight" and rows[name] < 0)
+        if faulty.any():
+            fault = "missing or negative" if role == "weight" else "missing"
+            message = (
+                f"the {role} {name!r} is {fault} ({faulty.sum():,} of {len(rows):,} rows). Fill it in, or "
+                f"leave such rows out with `where: {{{name}: {{{'min: 0' if role == 'weight' else 'missing: false'}}}}}`."
+            )
+            raise UserError(message, place=places["train"](int(np.argmax(faulty))))
+
+
+def _labels(dataset: Dataset, name: str, part: Part) -> list:
+    column: pd.Series = dataset.rows(part)[name]
+    return list((column.explode() if dataset.types[name] == "list" else column).dropna().unique())
+
+
+def _nearest(label: str, labels: list[str]) -> str:
+    return (get_close_matches(label, labels, n=1, cutoff=0) or [""])[0]

@@ -1,0 +1,172 @@
+"""From the `path` of a config to one Table: finding the files, choosing their readers, stacking them."""
+
+import glob
+import hashlib
+import re
+from dataclasses import dataclass, field, replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mlexp.config.schema import Reading
+from mlexp.data.levels import NOT_AVAILABLE
+from mlexp.data.names import match_columns
+from mlexp.data.numbers import ANY_NUMBER, DECIMAL_NAMES, evident_decimal, without_marks
+from mlexp.data.readers import FORMATS
+from mlexp.data.readers.frames import read_bundled, read_frame
+from mlexp.data.source import Like, Source
+from mlexp.data.stacking import stack
+from mlexp.data.table import Cells, Habits, Table, matches, spread
+from mlexp.errors import Key, UserError, no_such
+
+CELLS_SAMPLED = 20_000
+BY_SUFFIX = {suffix: name for name, entry in FORMATS.items() for suffix in entry.suffixes}
+FORM_OF_ONE_FILE = dict.fromkeys(("format", "separator", "quote", "encoding", "sheet", "skip_rows", "header"))
+"""The reading keys that say nothing about a later file of another kind."""
+
+
+@dataclass
+class Files:
+    """Reads the files of one table, such as `path`, `dev` and `test`, each in the light of the first."""
+
+    reading: Reading
+    key: Key = ("dataset",)
+    named: list[str] = field(default_factory=list)
+    target: list[str] = field(default_factory=list)
+    sequence: str | None = None
+    like: Like | None = None
+    notes: list[str] = field(default_factory=list)
+    records: list[dict[str, str]] = field(default_factory=list)
+    """The `part`, `path` and `sha256` of each."""
+
+    def read(self, paths: Any, part: str, key: Key) -> Table:
+        tables = [self._read_one(path, part, key) for path in expand(paths, key)]
+        return stack(tables, self.sequence)
+
+    def _read_one(self, path: Any, part: str, key: Key) -> Table:
+        format_name, suffix = "", ""
+        if isinstance(path, pd.DataFrame):
+            name, table = "DataFrame", read_frame(path, "DataFrame")
+            digest = _digest(table)
+        elif isinstance(path, str):
+            name, table = path, read_bundled(path.removeprefix("sklearn:"), key)
+            digest = _digest(table)
+        else:
+            source = Source(path, self.reading, self.key, self.named, self.like)
+            if self.like and source.suffix != self.like.suffix and source.suffix in BY_SUFFIX:
+                source.reading = self.reading.model_copy(update=FORM_OF_ONE_FILE)
+            format_name, suffix = _format_of(source), source.suffix
+            module, _, function = FORMATS[format_name].reader.partition(":")
+            table = getattr(import_module(f"mlexp.data.readers.{module}"), function)(source)
+            table.remarks = [
+                *([format_name] * (format_name != "csv")),
+                *sorted(source.encodings),
+                *table.remarks,
+            ]
+            name, digest = str(path), source.sha256()
+        if not table.rows or not table.columns:
+            raise UserError("it has no rows of data. Export it again.", place=name)
+        _apply_habits(table, self.reading, self.key)
+        self.records.append({"part": part, "path": name, "sha256": digest})
+        how = f" ({', '.join(table.remarks)})" if table.remarks else ""
+        size = f"{table.rows:,} row{'s' * (table.rows > 1)}, {len(table.columns):,} column"
+        self.notes.append(f"Read {Path(name).name}: {size}{'s' * (len(table.columns) > 1)}{how}.")
+        if self.like is None:
+            target = [name for pattern in self.target for name in match_columns(pattern, table.columns)]
+            self.like = Like(format_name, suffix, list(table.columns), target or table.target, table.header)
+        return table
+
+
+def expand(paths: Any, key: Key) -> list[Any]:
+    """The files that a path, a glob or a list stands for. DataFrames and `sklearn:NAME` stay as they are."""
+    if isinstance(paths, list | tuple) and paths:
+        return [path for entry in paths for path in expand(entry, key)]
+    if isinstance(paths, pd.DataFrame) or (isinstance(paths, str) and paths.startswith("sklearn:")):
+        return [paths]
+    if not isinstance(paths, str | Path):
+        raise UserError(f"expected a file, a list of files or a DataFrame, not {type(paths).__name__}.", key)
+    path = Path(paths).expanduser()
+    if path.exists():
+        return [path]
+    # The folders that exist are taken as written, brackets and all.
+    root = next(parent for parent in path.parents if parent.exists())
+    found = sorted(glob.glob(str(path.relative_to(root)), root_dir=root, recursive=True))  # noqa: PTH207
+    if not found:
+        nearby = [entry.name for entry in root.iterdir()] if root == path.parent and root.is_dir() else []
+        hint = no_such("file", path.name, nearby).message.partition(" Did you")[1:]
+        raise UserError(f"there is no file {str(path)!r}.{''.join(hint) or ' Check the path.'}", key)
+    return [root / name for name in found]
+
+
+def _format_of(source: Source) -> str:
+    if (given := source.reading.format) is not None:
+        if (name := BY_SUFFIX.get(f".{given}", given)) not in FORMATS:
+            raise no_such("format", given, FORMATS, (*source.key, "format"))
+        return name
+    if source.inner_name is None:
+        return "folder"
+    inherited = source.like and source.like.format in ("folder", "conllu", "conll", "baskets", "svmlight")
+    return BY_SUFFIX.get(source.suffix, source.like.format if source.like and inherited else "csv")
+
+
+def _apply_habits(table: Table, reading: Reading, key: Key) -> None:
+    """Blank the `missing` marks, and tell each column what the whole file says about decimals and NA."""
+    if reading.decimal not in (None, *DECIMAL_NAMES):
+        raise UserError(f"it is '.' or ',', not {reading.decimal!r}.", (*key, "decimal"))
+    if reading.date_format:
+        _check_date_format(reading.date_format, (*key, "date_format"))
+    columns = [_without(cells, reading.missing) for cells in table.dense] if reading.missing else table.dense
+    strings = [cells.values for cells in columns if pa.types.is_string(cells.values.type)]
+    habits = Habits(
+        columns[0].habits.separator if columns else None, reading.decimal, False, reading.date_format
+    )
+    if strings and table.sequence is None:
+        sample = pa.concat_arrays([values[: max(5, CELLS_SAMPLED // len(strings))] for values in strings])
+        habits = replace(
+            habits, decimal=reading.decimal or evident_decimal(sample), na_is_missing=_numbers_use_na(strings)
+        )
+    if habits.decimal == ",":
+        table.remarks.append(DECIMAL_NAMES[","])
+    if habits.na_is_missing:
+        table.remarks.append("NA is missing, as among its numbers")
+    table.columns |= {cells.name: Cells(cells.name, cells.values, cells.place, habits) for cells in columns}
+
+
+def _check_date_format(date_format: str, key: Key) -> None:
+    try:
+        pd.to_datetime(["?"], format=date_format, errors="coerce")
+        valid = "%" in date_format
+    except (ValueError, re.error):
+        valid = False
+    if not valid:
+        raise UserError(f"{date_format!r} is no date format. Write it like '%d/%m/%Y'.", key)
+
+
+def _without(cells: Cells, marks: list[str] | None) -> Cells:
+    if cells.is_list:
+        return cells
+    mask = pc.is_in(cells.strings, pa.array([mark.strip() for mark in marks or ()], pa.string()))
+    return replace(cells, values=pc.if_else(mask, None, cells.values))
+
+
+def _numbers_use_na(columns: list[pa.Array]) -> bool:
+    uses = pc.is_in(pa.chunked_array(columns), pa.array(NOT_AVAILABLE)).to_numpy().reshape(len(columns), -1)
+    samples = (spread(without_marks(columns[position]), 200) for position in np.flatnonzero(uses.any(axis=1)))
+    return any(len(sample) and matches(sample, ANY_NUMBER).mean() > 0.9 for sample in samples)
+
+
+def _digest(table: Table) -> str:
+    """A hash of a table that is in no file."""
+    digest = hashlib.sha256(repr((list(table.columns), table.rules)).encode())
+    for cells in table.dense:
+        values = (cells.values if cells.is_numeric else cells.strings).to_numpy(zero_copy_only=False)
+        digest.update(pd.util.hash_array(values).tobytes())
+    if table.matrix is not None:
+        for part in (table.matrix.data, table.matrix.indices, table.matrix.indptr):
+            digest.update(part.tobytes())
+    return digest.hexdigest()

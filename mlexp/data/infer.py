@@ -1,0 +1,106 @@
+"""Which type a column has, from its cells."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mlexp.data.convert import split_items
+from mlexp.data.dates import DATE, fits_format
+from mlexp.data.numbers import ANY_NUMBER, CODE, without_marks
+from mlexp.data.table import Cells, Rule, matches, spread
+
+SAMPLE_SIZE = 2000
+FEW_LEVELS = 20
+STRAY_SHARE = 0.05
+LIST_SEPARATORS = (",", "|", ";")
+WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}]{1,2}|[\p{Thai}\p{Lao}\p{Khmer}]{1,4}|\S+?(?:\s|$)"
+"""Scripts without spaces count a word every few characters."""
+
+NUMBERS, CATEGORY = Rule("number"), Rule("category")
+
+
+def infer(cells: Cells, say: Callable[[str], None]) -> Rule:
+    """A column of numbers or dates with a few stray words keeps its type, so that converting reports them."""
+    if cells.is_list:
+        return Rule("list")
+    if cells.is_numeric:
+        return NUMBERS
+    sample = without_marks(spread(cells.values, SAMPLE_SIZE))
+    sample = (
+        sample.drop_null()
+        if sample.null_count < len(sample)
+        else spread(without_marks(cells.values), SAMPLE_SIZE)
+    )
+    if not len(sample):
+        return CATEGORY
+    is_number = matches(sample, ANY_NUMBER)
+    if is_number.any() and _are_codes(cells.values, sample):
+        return infer_words(cells)
+    if _all_but_strays(sample, is_number):
+        return NUMBERS
+    is_date = matches(sample, DATE)
+    if cells.habits.date_format:
+        is_date |= fits_format(sample, cells.habits.date_format)
+    if _all_but_strays(sample, is_date):
+        return Rule("date")
+    rule = infer_words(cells)
+    if is_number.mean() > 0.5 and rule.type != "list":
+        word = sample[int(is_number.argmin())].as_py()
+        say(
+            f"Column {cells.name!r} mixes numbers with words such as {word[:40]!r}, so it is read as {rule.type}."
+        )
+    return rule
+
+
+def infer_words(cells: Cells) -> Rule:
+    """A list, text or a category."""
+    words = pc.unique(cells.strings).drop_null()
+    sample = spread(words, SAMPLE_SIZE)
+    if not len(sample):
+        return CATEGORY
+    if separator := list_separator(sample):
+        return Rule("list", separator=separator)
+    length = pc.mean(pc.count_substring_regex(pc.utf8_slice_codeunits(sample[:200], 0, 500), WORD)).as_py()
+    variety = len(words) / (len(cells.values) - cells.values.null_count)
+    is_prose = (length >= 2.5 and variety > 0.5) or (length >= 5 and len(words) > FEW_LEVELS)
+    return Rule("text") if is_prose else CATEGORY
+
+
+def list_separator(words: pa.Array) -> str | None:
+    """The mark that joins short items which recur in any position, unlike the parts of `Smith, John`."""
+    if matches(words, r"\[.*\]").all():
+        return ","
+    for separator in LIST_SEPARATORS:
+        if pc.match_substring(words, separator).true_count < 0.05 * len(words):
+            continue
+        if pc.mean(pc.count_substring(words, " ")).as_py() > 100:
+            return None
+        lists = [split_items(word, separator) for word in words.to_pylist()]
+        items = [item for found in lists for item in found]
+        later = {item for found in lists for item in found[1:]}
+        leading = later & {found[0] for found in lists if found}
+        short = sum(item.count(" ") + 1 for item in items) <= 3 * len(items)
+        if short and leading and len(leading) >= 0.05 * len(later) and len(items) >= 1.1 * len(set(items)):
+            return separator
+    return None
+
+
+def _are_codes(strings: pa.Array, sample: pa.Array) -> bool:
+    """Whole numbers, of which some have leading zeros or more digits than a float holds."""
+    if matches(sample, r"[-+]?\d*[.,]\d.*").any():
+        return False
+    suspect = pc.or_(pc.starts_with(strings, "0"), pc.greater(pc.binary_length(strings), 15))
+    return bool(matches(pc.unique(strings.filter(suspect)), CODE).any())
+
+
+def _all_but_strays(sample: pa.Array, fits: np.ndarray) -> bool:
+    strays = int((~fits).sum())
+    if not strays or fits.sum() <= strays:
+        return not strays
+    variety = len(pc.unique(sample.filter(fits)))
+    if strays <= STRAY_SHARE * len(fits) or (strays == 1 and variety == fits.sum()):
+        return True
+    # Many rows, but one or two words, such as `unknown` among measurements; not the `5+` of a short scale.
+    return variety > FEW_LEVELS and len(pc.unique(sample.filter(~fits))) <= 2

@@ -1,0 +1,243 @@
+"""A config's files as a Dataset, and new rows read as they were."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from mlexp.config.schema import DatasetConfig, Join, Reading
+from mlexp.data.checks import check_new_labels, check_roles, check_target
+from mlexp.data.dataset import Dataset, Part
+from mlexp.data.files import Files
+from mlexp.data.frame import FrameBuilder
+from mlexp.data.names import match_column, match_columns
+from mlexp.data.roles import Roles, Typing, declared_rules
+from mlexp.data.shaping import Lookup, relabelled, selected
+from mlexp.data.source import Like
+from mlexp.data.stacking import renamed_like, with_own_sequences
+from mlexp.data.table import Rule, Table
+from mlexp.errors import UserError, listed
+
+PART_KEYS: dict[Part, str] = {"train": "path", "dev": "dev", "test": "test"}
+
+
+def load(config: DatasetConfig, used: Collection[str] | None = None, *, to_learn: bool = True) -> Dataset:
+    """Read, join, relabel, filter and type the rows.
+
+    A faulty value stops the run only in the columns that have a role or are `used`; None means all that are
+    not ignored. Without `to_learn`, a target with a single value is let through.
+    """
+    files = Files(config, named=_mentioned(config), target=config.target, sequence=config.sequence)
+    say, tables = files.notes.append, _read_parts(config, files)
+    roles = Roles.find(config, tables["train"])
+    declared = declared_rules(config, tables["train"])
+    typing = Typing(roles, declared, tables["train"].rules, config.task, say)
+    _relabel(list(tables.values()), roles.target, config.relabel, say)
+    tables = {part: _filtered(table, part, config, typing) for part, table in tables.items()}
+    names = list(tables["train"].columns)
+    strict = roles.needed | _used_columns(names, used, roles)
+    for part in list(tables)[1:]:
+        optional = {*roles.target, roles.weight} if part == "test" else {roles.weight}
+        _require(tables[part], [name for name in names if name in strict - optional], names)
+    tables = {part: _with_sequences(table, roles.sequence, part) for part, table in tables.items()}
+    targets = typing.target_rules([tables["train"].cells(name) for name in roles.target])
+    builder = FrameBuilder(
+        list(tables.values()),
+        lambda cells: targets.get(cells.name) or typing.rule(cells),
+        strict.__contains__,
+        say,
+    )
+    frame, rules = builder.build(names, dense={*roles.needed, *roles.ids, *declared})
+    layout = _layout(config, files, roles, rules)
+    dataset = _dataset(config.path, frame, rules, tables, roles, files, layout)
+    say(_describe_types(rules))
+    check_target(dataset, must_vary=to_learn and config.task != "clustering")
+    check_roles(dataset, {part: table.place for part, table in tables.items()})
+    return replace(dataset, declared=frozenset(declared))
+
+
+def load_like(source: Any, layout: dict[str, Any], columns: Collection[str]) -> Dataset:
+    """New rows, typed by the `layout` of a Dataset. They must have `columns`; ids and labels are kept."""
+    rules = {name: Rule(**rule) for name, rule in layout["rules"].items()}
+    roles = Roles(**layout["roles"])
+    reading = Reading(path=None, **layout["reading"])
+    files = Files(reading, sequence=roles.sequence, like=Like(**layout["like"]))
+    say, table = files.notes.append, renamed_like(rules, files.read(source, "train", ()))
+    for number, join in enumerate(layout["join"]):
+        if any(name not in table.columns for name in columns) and _can_join(join, table):
+            table = _lookup(Join(**join), number, files).join(table, say, must_match=False)
+    _require(table, columns, rules)
+    wanted = {
+        *columns,
+        *roles.ids,
+        *roles.needed,
+        *(name for name, rule in rules.items() if rule.type == "id"),
+    }
+    names = [name for name in rules if name in wanted and name in table.columns]
+    roles = roles.among(names)
+    _relabel([table], roles.target, layout["relabel"], None)
+    table = _with_sequences(table, roles.sequence, "train")
+    strict = {*columns, *roles.target}
+    builder = FrameBuilder([table], lambda cells: rules[cells.name], strict.__contains__, say)
+    dense = {*roles.needed, *(name for name in names if rules[name].type != "number")}
+    frame, found = builder.build(names, dense)
+    dataset = _dataset(source, frame, found, {"train": table}, roles, files, layout)
+    check_new_labels(dataset, rules)
+    return dataset
+
+
+def _mentioned(config: DatasetConfig) -> list[str]:
+    roles = (config.group, config.time, config.weight, config.sequence)
+    keys = (name for join in config.join for name in join.on)
+    return [
+        *config.target,
+        *config.ignore,
+        *config.id,
+        *config.types,
+        *config.where,
+        *keys,
+        *filter(None, roles),
+    ]
+
+
+def _read_parts(config: DatasetConfig, files: Files) -> dict[Part, Table]:
+    tables = {
+        part: files.read(getattr(config, key), part, ("dataset", key))
+        for part, key in PART_KEYS.items()
+        if part == "train" or getattr(config, key) is not None
+    }
+    names = list(tables["train"].columns)
+    tables = {
+        part: table if part == "train" else renamed_like(names, table) for part, table in tables.items()
+    }
+    for number, join in enumerate(config.join):
+        lookup = _lookup(join, number, files)
+        tables = {
+            part: lookup.join(table, files.notes.append, part == "train") for part, table in tables.items()
+        }
+    return tables
+
+
+def _lookup(join: Join, number: int, main: Files) -> Lookup:
+    key = ("dataset", "join", number)
+    files = Files(join, key, [*join.on, *join.types], notes=main.notes, records=main.records)
+    table = files.read(join.path, "join", (*key, "path"))
+    return Lookup(table, join.on, Path(files.records[-1]["path"]).name, key)
+
+
+def _can_join(join: dict[str, Any], table: Table) -> bool:
+    return join["path"] is not None and all(match_column(name, table.columns) for name in join["on"])
+
+
+def _relabel(tables: list[Table], target: list[str], mapping: dict[str, str], say: Callable | None) -> None:
+    if not mapping:
+        return
+    if not target and say:
+        raise UserError("there is no target to relabel. Set `target`.", ("dataset", "relabel"))
+    unmet = set(mapping)
+    for table in tables:
+        for name in set(target) & set(table.columns):
+            table.columns[name], met = relabelled(table.cells(name), mapping)
+            table.rules.pop(name, None)
+            unmet -= met
+    if unmet and say:
+        say(f"`relabel` names {listed(map(repr, sorted(unmet)))}, which no row has.")
+
+
+def _filtered(table: Table, part: Part, config: DatasetConfig, typing: Typing) -> Table:
+    # An unlabelled test file cannot be filtered by its labels.
+    unlabelled = [name for name in typing.roles.target if name not in table.columns]
+    where = {name: test for name, test in config.where.items() if not match_column(name, unlabelled)}
+    if not where:
+        return table
+    rows = selected(table, where, replace(typing, say=lambda _: None).rule, check=part == "train")
+    if not len(rows):
+        raise UserError(
+            f"none of the {table.rows:,} rows of `{PART_KEYS[part]}` meets it.", ("dataset", "where")
+        )
+    typing.say(f"`where` keeps {len(rows):,} of the {table.rows:,} rows of `{PART_KEYS[part]}`.")
+    return table.take(rows)
+
+
+def _used_columns(names: list[str], used: Collection[str] | None, roles: Roles) -> set[str]:
+    if used is None:
+        return set(names) - {*roles.ignored, *roles.ids}
+    known = dict.fromkeys(names)
+    return {name for pattern in used for name in match_columns(pattern, known)}
+
+
+def _require(table: Table, names: Collection[str], known: Collection[str]) -> None:
+    if absent := [name for name in names if name not in table.columns]:
+        others = [name for name in table.columns if name not in known]
+        hint = f" Its other columns are {listed(map(repr, others))}." if others else ""
+        message = (
+            f"it lacks the column{'s' * (len(absent) > 1)} {listed(map(repr, absent))} of the training rows."
+        )
+        raise UserError(message + hint, place=re.sub(r"(:|, row )\d+$", "", table.place(0)))
+
+
+def _with_sequences(table: Table, name: str | None, part: Part) -> Table:
+    """Some token tables name a sequence only on its first row."""
+    if name is None:
+        return table
+    cells = table.cells(name)
+    table.columns[name] = replace(cells, values=pc.fill_null_forward(cells.strings).fill_null("0"))
+    return table if part == "train" else with_own_sequences(table, name, part)
+
+
+def _layout(config: DatasetConfig, files: Files, roles: Roles, rules: dict[str, Rule]) -> dict[str, Any]:
+    assert files.like
+    plain = vars(Rule("id")) | {"type": None}
+    return {
+        "reading": {
+            key: getattr(config, key) for key in Reading.model_fields if key not in ("path", "types")
+        },
+        "like": vars(files.like),
+        "join": [dict(join) | {"path": _as_json(join.path)} for join in config.join],
+        "relabel": config.relabel,
+        "roles": asdict(roles),
+        "rules": {
+            name: {key: value for key, value in vars(rule).items() if value != plain[key]}
+            for name, rule in rules.items()
+        },
+    }
+
+
+def _as_json(path: Any) -> Any:
+    paths = path if isinstance(path, list) else [path]
+    return [str(entry) for entry in paths] if all(isinstance(entry, str | Path) for entry in paths) else None
+
+
+def _dataset(
+    path: Any,
+    frame: pd.DataFrame,
+    rules: dict[str, Rule],
+    tables: dict[Part, Table],
+    roles: Roles,
+    files: Files,
+    layout: dict[str, Any],
+) -> Dataset:
+    ends = np.cumsum([table.rows for table in tables.values()])
+    parts = {
+        part: np.arange(end - table.rows, end)
+        for (part, table), end in zip(tables.items(), ends, strict=True)
+    }
+    first = files.records[0]["path"].removeprefix("sklearn:")
+    name = "data" if isinstance(path, pd.DataFrame) else Path(first).name.partition(".")[0] or "data"
+    types = {column: rule.type for column, rule in rules.items()}
+    return Dataset(
+        name, frame, types, parts, **vars(roles), files=files.records, layout=layout, notes=files.notes
+    )
+
+
+def _describe_types(rules: dict[str, Rule]) -> str:
+    columns = defaultdict(list)
+    for name, rule in rules.items():
+        columns[rule.type].append(name)
+    return "Types: " + "; ".join(f"{kind} ({listed(names)})" for kind, names in columns.items()) + "."

@@ -1,0 +1,18 @@
+"""Baskets: the items of one on each line."""
+
+from mlexp.data.readers.dialect import Dialect, given_mark
+from mlexp.data.source import Source
+from mlexp.data.table import Table, array_of, on_lines
+
+
+def read(source: Source) -> Table:
+    text, quote = source.text(), given_mark(source, "quote")
+    commonest = max("\t;|,", key=text.count)
+    separator = given_mark(source, "separator") or (commonest if commonest in text else " ")
+    dialect = Dialect(separator, '"' if quote is None else quote or None)
+    if not dialect.quotes_pair_up(text):
+        dialect = Dialect(separator, None)
+    first_line = (source.reading.skip_rows or 0) + bool(source.reading.header) + 1
+    baskets = {line: row for line, row in dialect.rows(text) if line >= first_line and "".join(row).strip()}
+    items = array_of(list(baskets.values()))
+    return Table.of({"items": items}, on_lines(source.path, list(baskets)), remarks=[str(dialect)])

@@ -1,0 +1,169 @@
+"""Delimited text. Arrow reads a regular file; Python's slower reader takes the rest and finds the faults."""
+
+import csv
+import re
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from mlexp.data.header import Row, Start, assemble, find_start
+from mlexp.data.limits import check_columns
+from mlexp.data.readers.dialect import LINE, Dialect, sniff
+from mlexp.data.source import Source
+from mlexp.data.table import Habits, Table, trimmed
+from mlexp.errors import UserError
+
+Body = tuple[list[pa.ChunkedArray], np.ndarray]
+"""The columns under the header, and the line of each row."""
+
+ROWS_PER_BATCH = 20_000
+OTHER_FORMATS = {
+    r"\A(?:#.*\n)*\S+(?: qid:\d+)?(?: +\d+:[-+.\deE]+){2,} *(?:#.*)?\n": "svmlight",
+    r"(?im)^@attribute\s": "arff",
+    r"\A(?:#.*\n)+1\t(?:[^\t\n]*\t){8}": "conllu",
+    r'\A\s*\{\s*"[^"\n]*"\s*:': "jsonl",
+}
+
+
+def read(source: Source) -> Table:
+    text = source.text()
+    _refuse_other_formats(text[:10_000], source)
+    dialect = sniff(text, source)
+    is_tidy = dialect.quotes_pair_up(text, tidily=True)
+    settled = dialect if is_tidy else _settle_quotes(text, dialect, source)
+    head = settled.head(text, source.reading.skip_rows or 0)
+    start = find_start([row for _, row in head], source)
+    check_columns(start.width, str(source.path))
+    if start.first_data_row >= len(head):
+        raise source.error("it has a header but no rows. Export it again, or set `header: false`.")
+    first_line = head[start.first_data_row][0]
+    body = None
+    if (is_tidy or not settled.quote) and settled.separator not in " \x1f" and start.width > 1:
+        body = _read_regular(text, settled, start.width, first_line)
+    chunks, lines = body or _read_any(text, settled, start, first_line, source)
+    del text, body
+    arrays = [trimmed(chunks.pop(0)) for _ in range(start.width)]
+    table = assemble(arrays, start, lines, lambda line: f"{source.path}:{line}", source)
+    habits = Habits(separator=settled.separator)
+    table.columns |= {cells.name: replace(cells, habits=habits) for cells in table.dense}
+    quoting = {None: ["quote marks read as text"], "'": ["single quotes"]}.get(settled.quote, [])
+    table.remarks[:0] = [str(settled), *quoting]
+    return table
+
+
+def _refuse_other_formats(start: str, source: Source) -> None:
+    for pattern, name in OTHER_FORMATS.items():
+        if source.reading.format is None and re.search(pattern, start):
+            raise source.error(f"it looks like {name}. Set `format: {name}`, or else `format: csv`.")
+    if re.match(r"(?i)\s*<(!doctype|html|\?xml)", start):
+        raise source.error("it is a web page or XML, not a table. Download the raw file.")
+
+
+def _settle_quotes(text: str, dialect: Dialect, source: Source) -> Dialect:
+    """Quotes may span lines, be escaped with a backslash, or be plain text. No row may be swallowed."""
+    plain = replace(dialect, quote=None)
+    may_be_text = source.reading.quote is None
+    # Tab-separated files seldom quote, and two lone marks may pair up by chance.
+    if (
+        may_be_text
+        and dialect.separator == "\t"
+        and not _has_padded_quotes(text)
+        and _is_regular(text, plain)
+    ):
+        return plain
+    for candidate in (dialect, replace(dialect, escape="\\")):
+        if candidate.quotes_pair_up(text):
+            return candidate
+    if may_be_text and _is_regular(text, plain):
+        return plain
+    line = 1
+    try:
+        for first, row in dialect.rows(text, strict=True):
+            line = first + 1 + sum(cell.count("\n") for cell in row)
+    except csv.Error:
+        message = (
+            f"a cell opens with {dialect.quote} but does not end with it. The file may be cut short. "
+            "Close the quote and double those inside it, or set `quote: none`."
+        )
+        raise source.error(message, line) from None
+    return dialect
+
+
+def _has_padded_quotes(text: str) -> bool:
+    return Dialect("\t").quotes_pair_up(re.sub(r" *(\t|\n) *", r"\1", text), tidily=True)
+
+
+def _is_regular(text: str, dialect: Dialect) -> bool:
+    """Whether every line under the titles has the same number of separators."""
+    counts = [line[0].count(dialect.separator) for line in LINE.finditer(text) if not line[0].isspace()]
+    titles = next((index for index, count in enumerate(counts) if count), 0)
+    return len(set(counts[titles:])) == 1
+
+
+def _read_regular(text: str, dialect: Dialect, width: int, first_line: int) -> Body | None:
+    """The body, if each line is a row of the right length."""
+    names = [str(position) for position in range(width)]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(text.encode()),
+            pyarrow.csv.ReadOptions(
+                column_names=names,
+                skip_rows=first_line - 1,
+                use_threads=False,
+                block_size=max(2**22, 2000 * width),
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=dialect.separator, quote_char=dialect.quote or False, ignore_empty_lines=False
+            ),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False,
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
+            ),
+        )
+    except ValueError:
+        return None
+    return table.columns, np.arange(first_line, first_line + table.num_rows)
+
+
+def _read_any(text: str, dialect: Dialect, start: Start, first_line: int, source: Source) -> Body:
+    batches: list[list[pa.Array]] = []
+    rows: list[Row] = []
+    lines = []
+    needed = max(
+        (position for position, name in enumerate(start.header or (), 1) if name), default=start.width
+    )
+    for line, row in dialect.rows(text):
+        if line < first_line or not row:
+            continue
+        if len(row) != start.width:
+            if not "".join(row).strip() or row[0].startswith("#"):
+                continue
+            if len(row) < needed or "".join(row[start.width :]).strip():
+                raise _ragged(row, line, start, dialect, source)
+            row = [*row, *[""] * start.width][: start.width]
+        rows.append(row)
+        lines.append(line)
+        if len(rows) == ROWS_PER_BATCH:
+            batches.append(_transposed(rows))
+            rows = []
+    batches.append(_transposed(rows) or [pa.array([], pa.string())] * start.width)
+    return [pa.chunked_array(column) for column in zip(*batches, strict=True)], np.array(lines, int)
+
+
+def _transposed(rows: list[Row]) -> list[pa.Array]:
+    return [pa.array(column, pa.string()) for column in zip(*rows, strict=True)]
+
+
+def _ragged(row: Row, line: int, start: Start, dialect: Dialect, source: Source) -> UserError:
+    shown = dialect.separator.join(row)
+    remedy = "Quote the cells that hold the separator" if len(row) > start.width else "Complete or remove it"
+    return source.error(
+        f"this row has {len(row)} cell{'s' * (len(row) > 1)} where the {'header' if start.header else 'first'} "
+        f"has {start.width}: {shown[:60]!r}. {remedy}. If the file is not {dialect}, set `separator`; "
+        "if each line is a list of items, set `format: baskets`.",
+        line,
+    )

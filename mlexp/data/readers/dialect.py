@@ -1,0 +1,143 @@
+"""The separator and quote mark of delimited text."""
+
+import csv
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mlexp.data.header import Row, usual_width
+from mlexp.data.names import match_column
+from mlexp.data.source import Source
+from mlexp.errors import UserError
+
+NO_SEPARATOR = "\x1f"
+SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
+"""Of those that fit equally well, the first wins: commas turn up in cells more often than tabs do."""
+SPELLED_SEPARATORS = {name: mark for mark, name in SEPARATORS.items()} | {"\\t": "\t", "whitespace": " "}
+ROWS_SAMPLED = 200
+CHARACTERS_SAMPLED = 300_000
+LINE = re.compile(r".*\n|.+")
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    quote: str | None = '"'
+    escape: str | None = None
+
+    def __str__(self) -> str:
+        if self.separator == NO_SEPARATOR:
+            return "a cell to a line"
+        return f"{SEPARATORS.get(self.separator, repr(self.separator))}-separated"
+
+    def rows(self, text: str, strict: bool = False) -> Iterator[tuple[int, Row]]:
+        """Each row, with the line on which it starts."""
+        csv.field_size_limit(2**31 - 1)
+        lines = (line[0] for line in LINE.finditer(text))
+        if self.separator == " ":
+            lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+        reader = csv.reader(
+            lines,
+            delimiter=self.separator,
+            quotechar=self.quote,
+            escapechar=self.escape,
+            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
+            skipinitialspace=True,
+            strict=strict,
+        )
+        line = 1
+        for row in reader:
+            yield line, row
+            line = reader.line_num + 1
+
+    def head(self, text: str, extra_rows: int = 0) -> list[tuple[int, Row]]:
+        """The first rows, trimmed; fewer where they are long."""
+        head, size = [], 0
+        for line, row in islice(self.rows(text), ROWS_SAMPLED + extra_rows):
+            head.append((line, [cell.strip() for cell in row]))
+            size += sum(map(len, row))
+            if size > CHARACTERS_SAMPLED and len(head) > 10 + extra_rows:
+                break
+        return head
+
+    def quotes_pair_up(self, text: str, tidily: bool = False) -> bool:
+        """Whether each cell that opens with a quote ends with one; `tidily`, on that line and without padding."""
+        if not self.quote or self.quote not in text:
+            return True
+        separator, quote = (rf"\x{{{ord(mark):x}}}" for mark in (self.separator, self.quote))
+        padding, barred = ("", r"\n") if tidily else (" *", "")
+        inside = rf"[^{quote}\\]|\\." if self.escape else rf"[^{quote}{barred}]"
+        quoted = rf"{padding}{quote}(?:{inside}|{quote}{quote})*{quote}{padding}"
+        cell = rf"(?:{quoted}| *(?:[^ {quote}{separator}\n][^{separator}\n]*)?)"
+        whole = pa.scalar(text, pa.large_string())
+        return pc.match_substring_regex(whole, rf"(?s)^(?:{cell}[{separator}\n])*{cell}$").as_py()
+
+
+def sniff(text: str, source: Source) -> Dialect:
+    """The dialect under which the first rows are most alike in length."""
+    quote, separator = given_mark(source, "quote"), given_mark(source, "separator")
+    if declared := re.match(r'"?sep=(.)"?\n', text):
+        separator = separator or declared[1]
+    sample = text[: max(10 * CHARACTERS_SAMPLED, 3 * text.find("\n"))]
+    candidates = [
+        Dialect(mark, _likely_quote(sample, mark) if quote is None else quote or None)
+        for mark in ([separator] if separator else SEPARATORS)
+        if separator or mark in sample
+    ]
+    if separator:
+        return candidates[0]
+    fits = {dialect: _fit(dialect, sample, source) for dialect in candidates}
+    best = max(fits, key=fits.__getitem__, default=None)
+    if source.like and _is_one_column(sample, source, fits[best] if best else 0):
+        return Dialect(NO_SEPARATOR)
+    return best if best and fits[best] else Dialect(",")
+
+
+def given_mark(source: Source, name: str) -> str | None:
+    mark = getattr(source.reading, name)
+    mark = "" if name == "quote" and mark in ("none", "false") else SPELLED_SEPARATORS.get(mark, mark)
+    if mark and (len(mark) > 1 or mark in "\r\n"):
+        example = "';' or tab" if name == "separator" else '"\'", or none'
+        raise UserError(f"{mark!r} is not one character. Write, for example, {example}.", (*source.key, name))
+    return mark
+
+
+def _likely_quote(sample: str, separator: str) -> str:
+    sample, edge = sample[:CHARACTERS_SAMPLED], re.escape(separator)
+    single, double = (
+        len(re.findall(rf"(?m)(?:^|{edge}) *{mark}[^{mark}\n]*{mark} *(?={edge}|$)", sample))
+        if mark in sample
+        else 0
+        for mark in "'\""
+    )
+    return "'" if single > double else '"'
+
+
+def _fit(dialect: Dialect, sample: str, source: Source) -> float:
+    """The share of rows that have the usual length, if that is more than one cell."""
+    shares = [0.0]
+    for reading in (dialect, replace(dialect, quote=None))[: 1 + (dialect.separator == "\t")]:
+        rows = [row for _, row in reading.head(sample)][source.reading.skip_rows or 0 :]
+        rows = [row for row in rows if any(row) and not row[0].startswith("#")] or rows
+        width = usual_width([row for row in rows if len(row) > 1])
+        # Empty cells at the end of a row do not make it longer.
+        alike = [width > 1 and len(row) >= width and not any(row[width:]) for row in rows]
+        shares.append(sum(alike) / max(len(rows), 1))
+    if dialect.separator == " ":
+        return 0.9 if max(shares) == 1 else 0
+    return max(shares) if max(shares) > 0.3 or dialect.separator == "," else 0
+
+
+def _is_one_column(sample: str, source: Source, fit: float) -> bool:
+    """Whether a later file holds just the one input of the training file, commas and all."""
+    assert source.like
+    if match_column(sample.partition("\n")[0].strip('" '), source.like.names):
+        return True
+    if len(source.like.inputs) > 1:
+        return False
+    tabbed = "\t" in sample.partition("\n")[0]
+    return not tabbed and (fit < 0.9 or (source.suffix == ".txt" != source.like.suffix))

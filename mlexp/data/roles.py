@@ -1,0 +1,143 @@
+"""The columns that have a role, and the type that a role or the config gives a column."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mlexp.config.schema import DatasetConfig
+from mlexp.data.convert import Converter
+from mlexp.data.infer import CATEGORY, NUMBERS, infer, list_separator
+from mlexp.data.names import find_column, find_columns
+from mlexp.data.table import TOKENS, Cells, Rule, Table, spread
+from mlexp.errors import Key, UserError, no_such
+
+MOST_NUMBERED_CLASSES = 10
+TYPE_NAMES = ("number", "category", "text", "date", "list", "id")
+
+
+@dataclass(frozen=True)
+class Roles:
+    """As the fields of a Dataset, in the spelling of the file."""
+
+    target: list[str]
+    ids: list[str]
+    ignored: list[str]
+    group: str | None
+    time: str | None
+    weight: str | None
+    sequence: str | None
+
+    @classmethod
+    def find(cls, config: DatasetConfig, table: Table) -> "Roles":
+        def several(role: str) -> list[str]:
+            return find_columns(getattr(config, role), table.columns, ("dataset", role))
+
+        def one(role: str) -> str | None:
+            name = getattr(config, role)
+            return None if name is None else find_column(name, table.columns, ("dataset", role))
+
+        ignored = several("ignore")
+        target = several("target") or [name for name in table.target if name not in ignored]
+        ids, group, weight = several("id") or table.ids, one("group"), one("weight")
+        for role, names in (("id", ids), ("weight", [weight])):
+            if clash := set(target) & set(names):
+                raise UserError(
+                    f"{clash.pop()!r} is the target, so it cannot be the {role}.", ("dataset", role)
+                )
+        ignored = [name for name in ignored if name not in target]
+        return cls(target, ids, ignored, group, one("time"), weight, one("sequence") or table.sequence)
+
+    def among(self, names: list[str]) -> "Roles":
+        """Without the columns that are not in `names`. A target is there whole or not at all."""
+        kept = set(names)
+        target = self.target if kept.issuperset(self.target) else []
+        ids, ignored = ([name for name in role if name in kept] for role in (self.ids, self.ignored))
+        single = (
+            name if name in kept else None for name in (self.group, self.time, self.weight, self.sequence)
+        )
+        return Roles(target, ids, ignored, *single)
+
+    @property
+    def needed(self) -> set[str]:
+        """The columns that a run reads whatever its features are."""
+        return {name for name in (*self.target, self.group, self.time, self.weight, self.sequence) if name}
+
+
+def declared_rules(config: DatasetConfig, table: Table) -> dict[str, Rule]:
+    sections: list[tuple[Key, dict]] = [
+        (("dataset", "join", n), join.types) for n, join in enumerate(config.join)
+    ]
+    rules = {}
+    for section, types in [*sections, (("dataset",), config.types)]:
+        for pattern, kind in types.items():
+            key = (*section, "types", pattern)
+            for name in find_columns([pattern], table.columns, key):
+                rules[name] = _declared_rule(kind, table.cells(name), table.rules.get(name), key)
+    return rules
+
+
+def _declared_rule(kind: str | list[str], cells: Cells, stated: Rule | None, key: Key) -> Rule:
+    if isinstance(kind, list):
+        if len(set(kind)) < max(len(kind), 1):
+            raise UserError("list each level once, from the lowest to the highest.", key)
+        return Rule("ordered", kind, keeps_order=True, keeps_case=True)
+    if kind not in TYPE_NAMES:
+        raise no_such("type", kind, TYPE_NAMES, key)
+    if stated and stated.type == kind:
+        return stated
+    if kind == "list" and not cells.is_list:
+        sample = spread(cells.strings, 2000)
+        joined = "".join(sample.to_pylist())
+        return Rule("list", separator=list_separator(sample) or max(",|;", key=joined.count))
+    return Rule(kind, keeps_case=True)  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class Typing:
+    """Chooses each column's rule. The config wins over a role, a role over the format, the format over the cells."""
+
+    roles: Roles
+    declared: dict[str, Rule]
+    stated: dict[str, Rule]
+    task: str | None
+    say: Callable[[str], None]
+
+    def rule(self, cells: Cells) -> Rule:
+        name, roles = cells.name, self.roles
+        if name in self.declared:
+            return self.declared[name]
+        if name in (roles.group, roles.sequence):
+            return replace(CATEGORY, keeps_case=True)
+        if name == roles.weight:
+            return NUMBERS
+        if name in roles.ids and name != roles.time:
+            return Rule("id")
+        if name in self.stated:
+            return self.stated[name]
+        rule = infer(cells, self.say)
+        if name == roles.time and rule.type != "number":
+            return Rule("date")
+        return TOKENS if roles.sequence and rule.type == "category" else rule
+
+    def target_rules(self, columns: list[Cells]) -> dict[str, Rule]:
+        rules = {cells.name: self.rule(cells) for cells in columns}
+        open_to_us = [cells for cells in columns if cells.name not in self.declared]
+        if self.task == "regression":
+            return rules | {cells.name: NUMBERS for cells in open_to_us}
+        numbered = [cells for cells in open_to_us if rules[cells.name].type == "number"]
+        if self.task or self._are_classes(numbered, several=len(columns) > 1):
+            rules |= {cells.name: CATEGORY for cells in numbered}
+        return {
+            name: CATEGORY if rule.type in ("text", "date", "id") else rule for name, rule in rules.items()
+        }
+
+    def _are_classes(self, columns: list[Cells], several: bool) -> bool:
+        if not columns:
+            return False
+        values = np.unique([Converter(self.say).numbers(cells, NUMBERS)[0] for cells in columns])
+        values = values[~np.isnan(values)]
+        if several:
+            return set(values) <= {0, 1}
+        is_stated = columns[0].name in self.stated
+        return not is_stated and len(values) <= MOST_NUMBERED_CLASSES and bool((values % 1 == 0).all())

@@ -1,0 +1,164 @@
+"""`join`, `relabel` and `where`. They work on cells, so types are inferred from the rows that remain."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mlexp.data.convert import Converter
+from mlexp.data.levels import level_key
+from mlexp.data.names import find_column
+from mlexp.data.table import Cells, Rule, Table, distinct, spelled
+from mlexp.errors import Key, UserError, listed, no_such
+
+Say = Callable[[str], None]
+CONDITIONS = ("min", "max", "not", "missing")
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """A table to be joined to the rows."""
+
+    table: Table
+    on: list[str]
+    name: str
+    key: Key
+
+    def join(self, table: Table, say: Say, must_match: bool) -> Table:
+        own = [self.table.cells(find_column(name, self.table.columns, (*self.key, "on"))) for name in self.on]
+        theirs = [table.cells(find_column(name, table.columns, (*self.key, "on"))) for name in self.on]
+        keys, wanted = _keys(own), _keys(theirs)
+        self._refuse_repeats(keys, own)
+        rows = pc.index_in(wanted, keys, skip_nulls=True).fill_null(-1).to_numpy()
+        unmatched = int((rows < 0).sum())
+        if must_match and unmatched == len(rows):
+            message = f"no row has a match in {self.name}: it has keys like {keys[0]}, and the rows like {wanted[0]}."
+            raise UserError(message, (*self.key, "on"))
+        outcome = (
+            f"{unmatched:,} of {len(rows):,} rows have no match and are kept"
+            if unmatched
+            else "every row matched"
+        )
+        say(f"Joined {self.name} on {listed(self.on)}: {outcome}.")
+        names = [name for name in self.table.columns if name not in {cells.name for cells in own}]
+        if shared := [name for name in names if name in table.columns]:
+            message = f"both tables have a column {shared[0]!r}. Add it to `on`, or rename it with `columns`."
+            raise UserError(message, self.key)
+        added = {name: self.table.cells(name).take(rows) for name in names}
+        return replace(table, columns=table.columns | added, rules=self.table.rules | table.rules)
+
+    def _refuse_repeats(self, keys: pa.Array, columns: list[Cells]) -> None:
+        found = keys.to_pandas()
+        if (repeated := (found.duplicated() & found.notna()).to_numpy()).any():
+            row = int(repeated.argmax())
+            shown = ", ".join(f"{cells.name} = {cells.strings[row]}" for cells in columns)
+            message = (
+                f"the key {shown} is repeated, so the join would multiply rows. Keep one, or add to `on`."
+            )
+            raise UserError(message, place=self.table.place(row))
+
+
+def _keys(columns: list[Cells]) -> pa.Array:
+    """One string for each row. A table with gaps that went through pandas has 7.0 for 7."""
+    parts = [pc.replace_substring_regex(cells.strings, r"^(-?\d+)\.0+$", r"\1") for cells in columns]
+    return pc.binary_join_element_wise(*parts, " | ")
+
+
+def relabelled(cells: Cells, mapping: dict[str, str]) -> tuple[Cells, set[str]]:
+    """The cells with their new labels, and the keys of `mapping` that were met."""
+    by_key = {level_key(old): old for old in mapping}
+    flat = cells.values.flatten() if cells.is_list else cells.strings
+    words, positions = distinct(flat)
+    olds = [word if word in mapping else by_key.get(level_key(word)) for word in words.to_pylist()]
+    labels = [
+        word if old is None else mapping[old] or None
+        for word, old in zip(words.to_pylist(), olds, strict=True)
+    ]
+    values = pa.array(labels, pa.string()).take(pa.array(positions, mask=positions < 0))
+    if cells.is_list:
+        values = pa.ListArray.from_arrays(cells.values.offsets, values)
+    return replace(cells, values=values), {old for old in olds if old is not None}
+
+
+def selected(
+    table: Table, where: dict[str, Any], rule_of: Callable[[Cells], Rule], check: bool
+) -> np.ndarray:
+    """The rows that meet every condition. With `check`, a level that is nowhere is an error."""
+    keep = np.ones(table.rows, bool)
+    for name, condition in where.items():
+        key = ("dataset", "where", name)
+        cells = table.cells(find_column(name, table.columns, key))
+        column = _Column(cells, rule_of(cells), key, check)
+        for test, value in condition.items() if isinstance(condition, dict) else [("is", condition)]:
+            if isinstance(condition, dict) and test not in CONDITIONS:
+                raise no_such("condition", test, CONDITIONS, (*key, test))
+            keep &= column.meets(test, value)
+    return np.flatnonzero(keep)
+
+
+@dataclass(frozen=True)
+class _Column:
+    cells: Cells
+    rule: Rule
+    key: Key
+    check: bool
+
+    def meets(self, test: str, value: Any) -> np.ndarray:
+        if test == "missing":
+            if (
+                wanted := {"true": True, "yes": True, "false": False, "no": False}.get(str(value).lower())
+            ) is None:
+                raise UserError(f"it is true or false, not {value!r}.", (*self.key, test))
+            return self._is_missing() == wanted
+        if test in ("min", "max"):
+            return self._is_within(test, value)
+        return self._is_among(value if isinstance(value, list) else [value]) == (test == "is")
+
+    def _values(self, cells: Cells, strict: bool) -> pd.Series:
+        rule = replace(self.rule, type="text") if self.rule.type == "id" else self.rule
+        return pd.Series(Converter(lambda _: None, strict)(cells, rule)[0])
+
+    def _given(self, values: list[Any]) -> pd.Series:
+        """Values of the config, read as the column's own are."""
+        return self._values(Cells("", pa.array(map(spelled, values), pa.string()), str), strict=False)
+
+    def _is_missing(self) -> np.ndarray:
+        values = self._values(self.cells, strict=False)
+        return (values.map(len) == 0 if self.rule.type == "list" else values.isna()).to_numpy()
+
+    def _is_within(self, test: str, limit: Any) -> np.ndarray:
+        if self.rule.type not in ("number", "date", "ordered"):
+            message = (
+                f"`{test}` needs numbers, dates or ordered levels, and this is a {self.rule.type} column."
+            )
+            raise UserError(f"{message} Give its type under `types`.", (*self.key, test))
+        if pd.isna(bound := self._given([limit]).iloc[0]):
+            raise UserError(f"{limit!r} is not a value of this {self.rule.type} column.", (*self.key, test))
+        values = self._values(self.cells, strict=True)
+        if self.rule.type == "ordered":
+            values = values.cat.as_ordered()
+        if self.rule.type == "date" and test == "max" and bound == bound.normalize():
+            values = values.dt.normalize()
+        return (values >= bound if test == "min" else values <= bound).to_numpy()
+
+    def _is_among(self, wanted: list[Any]) -> np.ndarray:
+        words = [spelled(value) for value in wanted]
+        as_written = pc.is_in(self.cells.strings, pa.array(words, pa.string())).to_numpy(zero_copy_only=False)
+        values = self._values(self.cells, strict=False)
+        found = as_written | (self._is_missing() if None in wanted else False)
+        if self.rule.type in ("number", "date"):
+            return found | values.isin(self._given(wanted).dropna()).to_numpy()
+        if self.rule.type == "list":
+            return found | ~values.map(set(words).isdisjoint).to_numpy(bool)
+        levels = list(values.dropna().unique())
+        keys = {level: level_key(level, self.rule.keeps_case) for level in levels}
+        for word in filter(None, words):
+            alike = [level for level, key in keys.items() if key == level_key(word, self.rule.keeps_case)]
+            if self.check and not alike and word not in self.cells.strings.unique().to_pylist():
+                raise no_such("value", word, levels, self.key)
+            found = found | values.isin(alike).to_numpy()
+        return found

@@ -1,0 +1,184 @@
+"""One file to be read: its bytes, decompressed, and its text."""
+
+import bz2
+import gzip
+import hashlib
+import lzma
+import re
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from itertools import islice
+from pathlib import Path, PurePath
+from typing import Any
+
+import charset_normalizer
+import pyarrow as pa
+
+from mlexp.config.schema import Reading
+from mlexp.data.limits import check_size
+from mlexp.errors import Key, UserError
+
+OPENERS: dict[str, Callable[[Path], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": lambda path: pa.input_stream(path, compression="zstd"),
+}
+DECOMPRESSION_ERRORS = (zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
+ARCHIVE = re.compile(r"\.(zip|tgz|tar(\.(gz|bz2|xz))?)$", re.IGNORECASE)
+CONTROL_CHARACTER = re.compile("[\x00-\x08\x0e-\x1a]")
+ENCODING_NAMES = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
+
+
+@dataclass(frozen=True)
+class Like:
+    """What the first training file was like, which guides the reading of every later file."""
+
+    format: str
+    suffix: str
+    names: list[str]
+    target: list[str]
+    header: bool
+
+    @property
+    def inputs(self) -> list[str]:
+        targets = set(self.target)
+        return [name for name in self.names if name not in targets]
+
+
+@dataclass
+class Source:
+    """What a reader is given."""
+
+    path: Path
+    reading: Reading
+    key: Key = ("dataset",)
+    """Where the reading keys are in the config."""
+    named: list[str] = field(default_factory=list)
+    """Columns that the config mentions. A row that holds one is the header."""
+    like: Like | None = None
+    encodings: set[str] = field(default_factory=set)
+    """Those met so far."""
+
+    @property
+    def is_archive(self) -> bool:
+        return self.path.is_file() and ARCHIVE.search(self.path.name) is not None
+
+    @cached_property
+    def inner_name(self) -> PurePath | None:
+        """The name under the compression. A folder, or an archive of several files, has none."""
+        if self.path.is_dir():
+            return None
+        if self.is_archive:
+            names = [name for name, _ in islice(self.members(), 2)]
+            return names[0] if len(names) == 1 else None
+        return self.path.with_suffix("") if self.path.suffix.lower() in OPENERS else self.path
+
+    @property
+    def suffix(self) -> str:
+        return self.inner_name.suffix.lower() if self.inner_name else ""
+
+    def error(self, message: str, line: int | None = None) -> UserError:
+        return UserError(message, place=f"{self.path}:{line}" if line else str(self.path))
+
+    def content(self) -> bytes:
+        if self.inner_name is None:
+            raise self.error("it holds several files. Name one of them, or match them with a glob.")
+        if self.is_archive:
+            data = next(self.members())[1]
+        elif opener := OPENERS.get(self.path.suffix.lower()):
+            with self._reporting_damage(), opener(self.path) as stream:
+                data = self._read_within_limit(stream)
+        else:
+            with self._reporting_damage():
+                check_size(self.path.stat().st_size, self.path)
+                data = self.path.read_bytes()
+        if not data or data.isspace():
+            raise self.error("the file is empty. Export or download it again.")
+        return data
+
+    def text(self) -> str:
+        """The content, with `\\n` for every line end."""
+        return self.decode(self.content(), str(self.path))
+
+    def decode(self, data: bytes, place: str) -> str:
+        remedy = "If it is text, name its `encoding`, such as cp1250, shift_jis or utf-16-le."
+        if encoding := self.reading.encoding:
+            text = self._decode_as(encoding, data, place)
+        elif match := charset_normalizer.from_bytes(data, cp_isolation=list(ENCODING_NAMES)).best():
+            text, encoding = str(match), ENCODING_NAMES[match.encoding]
+        else:
+            raise UserError(f"it is binary, or not in UTF-8, UTF-16 or Windows-1252. {remedy}", place=place)
+        if len(CONTROL_CHARACTER.findall(start := text[:4096])) > 1 + len(start) // 20:
+            raise UserError(f"it looks like a binary file. {remedy}", place=place)
+        self.encodings.add(encoding)
+        text = text.removeprefix("\ufeff")
+        return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+    def members(self) -> Iterator[tuple[PurePath, bytes]]:
+        """The visible files of a folder or archive. Nothing is unpacked to disk."""
+        total = 0
+        with self._reporting_damage():
+            for name, size, read in self._entries():
+                total += size
+                check_size(total, self.path)
+                if not any(part.startswith((".", "__MACOSX")) for part in PurePath(name).parts):
+                    yield PurePath(name), read()
+
+    def sha256(self) -> str:
+        if self.path.is_file():
+            with self.path.open("rb") as stream:
+                return hashlib.file_digest(stream, "sha256").hexdigest()
+        digest = hashlib.sha256()
+        for name, data in self.members():
+            digest.update(repr((name.as_posix(), len(data))).encode() + data)
+        return digest.hexdigest()
+
+    def _entries(self) -> Iterator[tuple[str, int, Callable[[], Any]]]:
+        if self.path.is_dir():
+            for path in sorted(filter(Path.is_file, self.path.rglob("*"))):
+                yield str(path.relative_to(self.path)), path.stat().st_size, path.read_bytes
+        elif self.path.suffix.lower() == ".zip":
+            with zipfile.ZipFile(self.path) as archive:
+                for entry in archive.infolist():
+                    if not entry.is_dir():
+                        yield entry.filename, entry.file_size, partial(archive.read, entry)
+        else:
+            with tarfile.open(self.path) as tar:
+                for member in tar:
+                    if member.isfile() and (stream := tar.extractfile(member)):
+                        yield member.name, member.size, stream.read
+
+    def _read_within_limit(self, stream: Any) -> bytes:
+        blocks, size = [], 0
+        while block := stream.read(2**24):
+            size += len(block)
+            check_size(size, self.path)
+            blocks.append(block)
+        return b"".join(blocks)
+
+    def _decode_as(self, encoding: str, data: bytes, place: str) -> str:
+        try:
+            return data.decode(encoding)
+        except LookupError:
+            message = f"there is no encoding {encoding!r}. Try utf-8, cp1252 or latin-1."
+            raise UserError(message, (*self.key, "encoding")) from None
+        except UnicodeDecodeError as error:
+            line = data.count(b"\n", 0, error.start) + 1
+            message = f"this line is not in {encoding}. Change `encoding`, or leave it out."
+            raise UserError(message, place=f"{place}:{line}") from None
+
+    @contextmanager
+    def _reporting_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except PermissionError:
+            raise self.error("you have no permission to read it.") from None
+        except (OSError, EOFError, RuntimeError, *DECOMPRESSION_ERRORS) as error:
+            reason = str(error).partition("\n")[0].rstrip(":")
+            raise self.error(f"it is cut short or damaged ({reason}). Download or pack it again.") from None

@@ -1,0 +1,194 @@
+"""What every reader returns: columns of cells that have no type yet."""
+
+from __future__ import annotations
+
+import datetime
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mlexp.data.dataset import ColumnType
+
+Place = Callable[[int], str]
+"""From the position of a row to where the user finds it, such as `train.csv:17`."""
+
+NO_STRING = pa.scalar(None, pa.string())
+EMPTY_STRING = pa.scalar("")
+
+
+@dataclass(frozen=True)
+class Rule:
+    """How a column's cells become values. It is found on the training rows and applied to all."""
+
+    type: ColumnType
+    levels: Sequence[str] = ()
+    """The known spellings, to which others are matched."""
+    keeps_order: bool = False
+    """The levels are in an order that was given."""
+    keeps_case: bool = False
+    verbatim: bool = False
+    """No word stands for a missing value."""
+    na_is_missing: bool = False
+    decimal: str | None = None
+    day_first: bool | None = None
+    separator: str = ","
+    """Between the items of a list."""
+
+
+TOKENS = Rule("category", keeps_case=True, verbatim=True)
+
+
+@dataclass(frozen=True)
+class Habits:
+    """How one file writes its values."""
+
+    separator: str | None = None
+    decimal: str | None = None
+    na_is_missing: bool = False
+    date_format: str | None = None
+
+
+@dataclass(frozen=True)
+class Cells:
+    """One column: strings, or the numbers or lists of a format that has them. A blank is null."""
+
+    name: str
+    values: pa.Array
+    place: Place
+    habits: Habits = Habits()
+
+    @property
+    def is_numeric(self) -> bool:
+        return pa.types.is_floating(self.values.type) or pa.types.is_integer(self.values.type)
+
+    @property
+    def is_list(self) -> bool:
+        return pa.types.is_list(self.values.type)
+
+    @property
+    def strings(self) -> pa.Array:
+        if self.is_list:
+            return pc.binary_join(self.values, ",")
+        return self.values.cast(pa.string()) if self.is_numeric else self.values
+
+    def take(self, rows: np.ndarray) -> Cells:
+        """The cells at `rows`, with a null for each -1."""
+        values, place = self.values.take(pa.array(rows, mask=rows < 0)), self.place
+        return Cells(self.name, values, lambda row: place(rows[row]), self.habits)
+
+
+@dataclass
+class Table:
+    columns: dict[str, Cells | int]
+    """A number stands for that column of `matrix`."""
+    rows: int
+    place: Place
+    matrix: Any = None
+    """The columns of a sparse file, as a SciPy matrix."""
+    rules: dict[str, Rule] = field(default_factory=dict)
+    """The types that the format itself states."""
+    target: list[str] = field(default_factory=list)
+    ids: list[str] = field(default_factory=list)
+    sequence: str | None = None
+    header: bool = True
+    remarks: list[str] = field(default_factory=list)
+    """What the reader decided, in a few words each."""
+    open_ended: bool = False
+    """A column that the file does not mention is zero throughout."""
+
+    @classmethod
+    def of(cls, arrays: dict[str, pa.Array], place: Place, **facts: Any) -> Table:
+        columns: dict[str, Cells | int] = {name: Cells(name, cells, place) for name, cells in arrays.items()}
+        return cls(columns, len(next(iter(arrays.values()), ())), place, **facts)
+
+    @property
+    def dense(self) -> list[Cells]:
+        return [cells for cells in self.columns.values() if isinstance(cells, Cells)]
+
+    def cells(self, name: str) -> Cells:
+        column = self.columns[name]
+        if isinstance(column, Cells):
+            return column
+        return Cells(name, pa.array(self.matrix[:, [column]].toarray().ravel(), from_pandas=True), self.place)
+
+    def take(self, rows: np.ndarray) -> Table:
+        place = self.place
+        return replace(
+            self,
+            columns=self.columns | {cells.name: cells.take(rows) for cells in self.dense},
+            rows=len(rows),
+            place=lambda row: place(rows[row]),
+            matrix=None if self.matrix is None else self.matrix[rows],
+        )
+
+
+def on_lines(path: object, lines: Sequence[int] | np.ndarray) -> Place:
+    return lambda row: f"{path}:{lines[row]}"
+
+
+def on_rows(name: object) -> Place:
+    return lambda row: f"{name}, row {row + 1}"
+
+
+def trimmed(strings: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """Without the spaces around each cell, and with null for a blank."""
+    if isinstance(strings, pa.ChunkedArray):
+        strings = strings.chunk(0) if strings.num_chunks == 1 else strings.combine_chunks()
+    strings = pc.utf8_trim_whitespace(strings)
+    return blanked(strings, pc.equal(strings, EMPTY_STRING))
+
+
+def blanked(strings: pa.Array, mask: pa.Array) -> pa.Array:
+    return pc.if_else(mask, NO_STRING, strings) if mask.true_count else strings
+
+
+def distinct(strings: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    """The distinct values in order of appearance, and each row's position among them; -1 for a null."""
+    encoded = strings.dictionary_encode()
+    return encoded.dictionary, encoded.indices.fill_null(-1).to_numpy()
+
+
+def spread(strings: pa.Array, size: int) -> pa.Array:
+    """At most `size` of the values that are there, from all over the column."""
+    if strings.null_count:
+        strings = strings.drop_null()
+    if len(strings) <= size:
+        return strings
+    return strings.take(np.random.default_rng(0).choice(len(strings), size, replace=False))
+
+
+def matches(strings: pa.Array, pattern: str) -> np.ndarray:
+    """Which values are `pattern` from start to end."""
+    found = pc.match_substring_regex(strings, f"^(?:{pattern})$")
+    return found.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def array_of(values: Sequence[Any]) -> pa.Array:
+    """Python values as cells: numbers if all are, lists if any is, and otherwise strings."""
+    values = [None if isinstance(value, str) and not value.strip() else value for value in values]
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds and kinds <= {int, float} and all(abs(value) < 2**53 for value in values if type(value) is int):
+        return pa.array(values, pa.float64() if float in kinds else pa.int64(), from_pandas=True)
+    if kinds & {list, tuple, set, np.ndarray}:
+        return pa.array(map(_items, values), pa.list_(pa.string()))
+    return trimmed(pa.array(map(spelled, values), pa.string()))
+
+
+def spelled(value: Any) -> str:
+    """A value as a text file would hold it."""
+    if value is None or value != value:
+        return ""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        return str(int(value))
+    return value.isoformat() if isinstance(value, datetime.date) else str(value)
+
+
+def _items(value: Any) -> list[str]:
+    if isinstance(value, set):
+        value = sorted(value, key=str)
+    items = value if isinstance(value, list | tuple | np.ndarray) else [value]
+    return [word for item in items if (word := spelled(item).strip())]
