@@ -1,0 +1,235 @@
+"""Scores on shared splits, with their intervals and the differences between candidates."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mlexp.registry.metrics import Metric, Undefined
+from mlexp.results.pooled import _joined as joined
+from mlexp.stats.bootstrap import MOST_BLOCKS, MOST_JACKKNIFE_BLOCKS, Bootstrap, Tallies
+from mlexp.stats.intervals import ROUNDING, corrected_mean, paired_shares, varies, wilson
+from mlexp.stats.significance import mcnemar
+
+if TYPE_CHECKING:
+    from mlexp.engine.fit import Fit, Split
+    from mlexp.registry.outcomes import Predictions, Truth
+    from mlexp.results.contest import Contest
+
+UNTESTED_SCHEMES = ("leave_one_out", "time_series", "all")
+"""No test is valid for these: their intervals are approximate, and they show no p-value."""
+
+BIASED_WHEN_POOLED = "leave-one-out scores each row by another model, which biases it; use kfold"
+
+
+@dataclass(frozen=True)
+class Score:
+    mean: float = math.nan
+    sd: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+    splits: int = 0
+    """How many splits have a score."""
+    reason: str | None = None
+    """Why the others have none."""
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One candidate's score less another's."""
+
+    test: str
+    value: float
+    low: float
+    high: float
+    p: float
+    t: float = math.nan
+
+
+@dataclass(frozen=True, eq=False)
+class Card:
+    """One candidate's scores by metric, each with a value or NaN for every scored split."""
+
+    parts: list[Predictions]
+    by_split: dict[str, np.ndarray]
+    reasons: dict[str, str]
+    tallies: dict[object, Tallies | None] = field(default_factory=dict)
+
+    def mean(self, metric: Metric) -> float:
+        scores = usable(self.by_split[metric.name])
+        return float(scores.mean()) if len(scores) else math.nan
+
+
+def usable(scores: np.ndarray) -> np.ndarray:
+    return scores[~np.isnan(scores)]
+
+
+def score_or_nan(metric: Metric, truth: Truth, predictions: Predictions | None) -> float:
+    try:
+        return math.nan if predictions is None else metric.score(truth, predictions)
+    except Undefined:
+        return math.nan
+
+
+class Scorer:
+    """Scores fits on one list of splits. Under leave-one-out their predictions are pooled into one."""
+
+    def __init__(self, contest: Contest, splits: Sequence[Split], metrics: Sequence[Metric] = ()) -> None:
+        self.truth, self.splits, self.seed = contest.truth, splits, contest.seed
+        self.metrics = metrics or contest.metrics
+        self.pooled = len(splits) > 1 and all(len(split.held_out) == 1 for split in splits)
+        self.pooled |= len(splits) > 1 and contest.scheme == "leave_one_out"
+        self.approximate = self.pooled or contest.scheme in UNTESTED_SCHEMES
+        self.clusters = contest.task.family == "clustering"
+        self.rows = [split.held_out for split in splits]
+        if self.pooled:
+            self.rows = [np.concatenate(self.rows)]
+        self.truths = [self.truth[rows] for rows in self.rows]
+        self._bootstraps: dict[tuple[bool, bool], Bootstrap] = {}
+
+    def card(self, fits: Sequence[Fit]) -> Card:
+        """None of the fits may have failed."""
+        parts = [fit.held_out for fit in fits if fit.held_out is not None]
+        card = Card([joined(parts)] if self.pooled else parts, {}, {})
+        shared: dict[object, tuple[list[int], np.ndarray, str | None]] = {}
+        for metric in self.metrics:
+            scores, reason = np.full(len(self.truths), np.nan), None
+            if self.pooled and metric.compares_rows:
+                reason = BIASED_WHEN_POOLED
+            else:
+                work = metric.tally or metric.compute
+                if work not in shared:
+                    shared[work] = self._each_split(metric, card.parts)
+                positions, results, reason = shared[work]
+                if positions:
+                    scores[positions] = metric.from_sums(results) if metric.tally else results[:, 0]
+            card.by_split[metric.name] = scores
+            if np.isnan(scores).any():
+                card.reasons[metric.name] = reason or metric.undefined
+        return card
+
+    def _each_split(
+        self, metric: Metric, parts: Sequence[Predictions]
+    ) -> tuple[list[int], np.ndarray, str | None]:
+        """The splits that have a tally or a score, those results stacked, and why the others have none."""
+        results, reason = {}, None
+        for position, pair in enumerate(zip(self.truths, parts, strict=True)):
+            try:
+                results[position] = metric.sums(*pair)[0] if metric.tally else [metric.score(*pair)]
+            except Undefined as error:
+                reason = str(error)
+        return list(results), np.array(list(results.values())), reason
+
+    def score(self, card: Card, metric: Metric) -> Score:
+        scores, reason = usable(card.by_split[metric.name]), card.reasons.get(metric.name)
+        if not len(scores):
+            return Score(reason=reason)
+        mean, sd = float(scores.mean()), float(scores.std(ddof=1)) if len(scores) > 1 else math.nan
+        if varies(scores):
+            low, high = corrected_mean(scores, self.overlap).interval
+        else:
+            low, high = self._interval_from_rows(card, metric, mean)
+        least, most = metric.bounds
+        return Score(mean, sd, float(max(low, least)), float(min(high, most)), len(scores), reason)
+
+    def _interval_from_rows(self, card: Card, metric: Metric, score: float) -> tuple[float, float]:
+        if metric.successes and self.rows_are_alike:
+            return wilson(score, len(self._scored_rows))
+        if self.truth.names and metric.needs_target and (perfect := self._if_perfect(metric, score)):
+            return perfect
+        tallies = self.tallies(card, metric)
+        low, high = self.bootstrap(metric).interval(score, tallies) if tallies else (math.nan, math.nan)
+        # An extreme such as Dunn's index may not move when rows are dropped, which is no sign of certainty.
+        return (math.nan, math.nan) if low == high and not metric.needs_target else (low, high)
+
+    def _if_perfect(self, metric: Metric, score: float) -> tuple[float, float] | None:
+        """No resample of flawless predictions has a flaw, so Wilson's interval stands in."""
+        best = 1 if metric.higher_is_better else 0
+        if metric.bounds[1] != 1 or abs(score - best) > ROUNDING or self.truth.values.dtype.kind == "f":
+            return None
+        rows, values = len(np.unique(self._units(self._scored_rows))), self.truth.values[self._scored_rows]
+        if not metric.successes and values.ndim == 1:
+            sizes = np.bincount(values)
+            rows = min(rows, sizes[sizes > 0].min())
+        return wilson(best, rows)
+
+    def difference(self, first: Card, second: Card, metric: Metric) -> Difference | None:
+        """None where the two have no split with a score in common."""
+        ours, theirs = first.by_split[metric.name], second.by_split[metric.name]
+        gaps = usable(np.where(np.abs(ours - theirs) <= ROUNDING * np.abs(ours), 0, ours - theirs))
+        if not len(gaps):
+            return None
+        if len(gaps) > 1 and (varies(gaps) or not gaps.any()):
+            estimate = corrected_mean(gaps, self.overlap)
+            return Difference("corrected_t", estimate.value, *estimate.interval, estimate.p, estimate.t)
+        if metric.successes and self.rows_are_alike and len(self.truths) == 1:
+            truth = self.truths[0]
+            one, other = (metric.successes(truth, card.parts[0])[truth.known] for card in (first, second))
+            only = np.count_nonzero(one & ~other), np.count_nonzero(other & ~one)
+            return Difference("mcnemar", float(gaps[0]), *paired_shares(*only, len(one)), mcnemar(*only))
+        one_sums, other_sums = self.tallies(first, metric), self.tallies(second, metric)
+        if one_sums is None or other_sums is None:
+            return None
+        drawn = self.bootstrap(metric).difference(float(gaps.mean()), one_sums, other_sums)
+        return Difference("paired_bootstrap", drawn.value, *drawn.interval, drawn.p) if drawn else None
+
+    def optimism(self, cards: Sequence[Card], winner: Card, metric: Metric) -> float:
+        if len(cards) < 2:
+            return 0.0
+        # Not kept on the cards: a large grid's tallies are needed only this once.
+        tallied = {card: tallies for card in cards if (tallies := self._tally(card, metric))}
+        if winner not in tallied:
+            return 0.0
+        return self.bootstrap(metric).optimism(list(tallied.values()), list(tallied).index(winner))
+
+    def tallies(self, card: Card, metric: Metric) -> Tallies | None:
+        work = metric.tally or metric.compute
+        if work not in card.tallies:
+            card.tallies[work] = self._tally(card, metric)
+        shared = card.tallies[work]
+        return Tallies(shared.sums, metric) if shared else None
+
+    def _tally(self, card: Card, metric: Metric) -> Tallies | None:
+        if self._resamples_pooled(metric):
+            truth = self.truth[np.concatenate(self.rows)]
+            return self.bootstrap(metric).tally(metric, [truth], [joined(card.parts)])
+        return self.bootstrap(metric).tally(metric, self.truths, card.parts)
+
+    def _resamples_pooled(self, metric: Metric) -> bool:
+        """A metric without a tally is costly split by split; but cluster numbers belong to their split."""
+        return not metric.tally and not self.clusters
+
+    def bootstrap(self, metric: Metric) -> Bootstrap:
+        key = (metric.tally is None, self._resamples_pooled(metric))
+        if key not in self._bootstraps:
+            rows = [np.concatenate(self.rows)] if self._resamples_pooled(metric) else self.rows
+            most = MOST_BLOCKS if metric.tally else MOST_JACKKNIFE_BLOCKS
+            self._bootstraps[key] = Bootstrap([self._units(part) for part in rows], most, self.seed)
+        return self._bootstraps[key]
+
+    def _units(self, rows: np.ndarray) -> np.ndarray:
+        units = self.truth.sequences if self.truth.units is None else self.truth.units
+        return rows if units is None else units[rows]
+
+    @cached_property
+    def _scored_rows(self) -> np.ndarray:
+        rows = np.unique(np.concatenate(self.rows))
+        return rows[self.truth.known[rows]]
+
+    @cached_property
+    def rows_are_alike(self) -> bool:
+        """Whether the held-out rows are independent and weigh the same, as Wilson and McNemar assume."""
+        rows = self._scored_rows
+        return self.truth.weights is None and len(np.unique(self._units(rows))) == len(rows)
+
+    @cached_property
+    def overlap(self) -> float:
+        """Held-out rows for each training row, counting those whose label is only hidden."""
+        known = self.truth.known
+        training = sum(len(split.train) + np.count_nonzero(known[split.unlabelled]) for split in self.splits)
+        return sum(map(len, self.rows)) / training

@@ -1,0 +1,203 @@
+"""The standings in words: the answer, findings, notes and a paragraph of methods."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+
+from mlexp.errors import listed
+from mlexp.page import Finding
+from mlexp.registry.metrics import METRICS
+from mlexp.results.scoring import Score
+from mlexp.results.standings import Comparison, Entrant, Standings
+from mlexp.results.wording import chance, counted, number
+
+MOST_NAMED = 4
+
+TESTS = {
+    "corrected_t": "the corrected resampled t-test (Nadeau and Bengio 2003)",
+    "mcnemar": "McNemar's exact test",
+    "paired_bootstrap": "a paired bootstrap of the held-out rows",
+}
+
+
+def answer(standings: Standings) -> list[str]:
+    winner, metric = standings.winner, standings.metric.name
+    if winner is None:
+        return ["No candidate could be fitted, so there is no score."]
+    if not winner.scores[metric].splits:
+        return [f"{winner.name} has no {metric}: {winner.scores[metric].reason}."]
+    sentences = [
+        _headline(standings, winner),
+        _rivals(standings),
+        _reference(standings),
+        _to_expect(standings),
+    ]
+    return [sentence for sentence in sentences if sentence]
+
+
+def _with_interval(score: Score, standings: Standings) -> str:
+    if math.isnan(score.low):
+        return number(score.mean)
+    kind = "approximate 95% interval" if standings.scorer.approximate else "95% interval"
+    return f"{number(score.mean)} ({kind} {number(score.low)} to {number(score.high)})"
+
+
+def _p(comparison: Comparison, standings: Standings) -> str:
+    return "" if standings.scorer.approximate else f" ({chance(comparison.p_adjusted)})"
+
+
+def _headline(standings: Standings, winner: Entrant) -> str:
+    metric, comparison = standings.metric.name, standings.against_baseline
+    verb = "ranks first, with" if len(standings.entrants) > 1 else "scores"
+    text = f"{winner.name} {verb} {metric} {_with_interval(winner.scores[metric], standings)}"
+    if comparison and winner.name != standings.baseline.name:
+        verdict = "better than" if standings.favours_first(comparison) else "not shown to beat"
+        if comparison.differs and not standings.favours_first(comparison):
+            verdict = "worse than"
+        text += f", {verdict} the baseline's {number(standings.baseline.scores[metric].mean)}"
+        text += _p(comparison, standings)
+    ceiling = standings.contest.upper_bound
+    return text + ("." if ceiling is None else f"; the upper bound is {number(ceiling)}.")
+
+
+def _names(comparisons: list[Comparison]) -> str:
+    """Semicolons keep apart names that have commas of their own."""
+    names = [comparison.second.name for comparison in comparisons]
+    if len(names) > MOST_NAMED:
+        names[MOST_NAMED - 1 :] = [f"{len(names) - MOST_NAMED + 1:,} more"]
+    separator = "; " if any("," in name for name in names) else ", "
+    return f"{separator.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
+
+
+def _rivals(standings: Standings) -> str:
+    if not standings.against_winner:
+        return ""
+    next_best = standings.against_winner[0]
+    gap = abs(next_best.difference.value)
+    lead = f"leads {next_best.second.name} by {number(gap)}" if gap else f"ties with {next_best.second.name}"
+    text = f"It {lead}{_p(next_best, standings)}"
+    close = [one for one in standings.against_winner if not standings.favours_first(one)]
+    beaten = len(standings.against_winner) - len(close)
+    if standings.scorer.approximate:
+        text += "; by approximate intervals, as this scheme allows no test, it"
+    else:
+        text += ", and"
+    if not close:
+        return f"{text} is better than {'it' if beaten == 1 else 'every other candidate'}."
+    whom = "it" if close == [next_best] else _names(close)
+    rest = f"; it is better than the other{f' {beaten:,}' if beaten > 1 else ''}" if beaten else ""
+    return f"{text} is not shown to differ from {whom}{rest}."
+
+
+def _reference(standings: Standings) -> str:
+    if standings.reference is None or standings.reference is standings.winner:
+        return ""
+    groups = defaultdict(list)
+    for comparison in standings.against_reference:
+        side = "better than" if standings.favours_first(comparison) else "worse than"
+        groups[side if comparison.differs else "not shown to differ from"].append(comparison)
+    clauses = [f"{verdict} {_names(comparisons)}" for verdict, comparisons in groups.items()]
+    return f"The reference, {standings.reference.name}, is {'; and '.join(clauses)}." if clauses else ""
+
+
+def _to_expect(standings: Standings) -> str:
+    assert standings.winner
+    metric, clauses = standings.metric.name, []
+    if number(standings.corrected.mean) != number(standings.winner.scores[metric].mean):
+        picked_from = sum(bool(entrant.scores[metric].splits) for entrant in standings.entrants)
+        expected = number(standings.corrected.mean)
+        clauses.append(
+            f"Allowing for the luck of being picked from {picked_from:,}, expect about {expected}."
+        )
+    if (test := standings.winner.test[metric]).splits:
+        clauses.append(f"On the test file it scores {_with_interval(test, standings)}.")
+    return " ".join(clauses)
+
+
+def findings(standings: Standings) -> Iterator[Finding]:
+    comparison, metric = standings.against_baseline, standings.metric.name
+    if comparison is None or standings.favours_first(comparison):
+        return
+    winner, difference = comparison.first, comparison.difference
+    if winner.name == standings.baseline.name and len(standings.entrants) == 1:
+        return
+    if standings.metric.sign * difference.value <= 0 or difference.low <= 0 <= difference.high:
+        advice = "The features may say little about the target, or there are too few rows to show it."
+    else:
+        advice = f"A lead this small could be the luck of trying {len(standings.entrants):,} candidates."
+    yield Finding(
+        "no-better-than-baseline",
+        f"{winner.name} is not shown to beat the baseline: {metric} {number(winner.scores[metric].mean)} "
+        f"against {number(standings.baseline.scores[metric].mean)}{_p(comparison, standings)}. {advice} "
+        "Try other features or more rows, and check that the metric suits the question.",
+    )
+
+
+def notes(standings: Standings) -> Iterator[str]:
+    contest, metric = standings.contest, standings.metric
+    if metric is not contest.metrics[0]:
+        yield f"No candidate has a score for {contest.metrics[0].name}, so {metric.name} ranks them."
+    yield from _missing_scores(standings)
+    for one in contest.metrics:
+        if one.name not in METRICS and not one.name.startswith("hits@"):
+            direction = "higher" if one.higher_is_better else "lower"
+            yield f"For {one.name}, {direction} is taken as better (the function's `higher_is_better` sets this)."
+        if contest.truth.weights is not None and not one.weighted:
+            yield f"{one.name} takes no row weights, so it counts every row alike."
+    if standings.scorer.pooled:
+        yield "Each split holds out one row, so the predictions are pooled and scored once."
+    if standings.winner and contest.reference and standings.reference:
+        if standings.reference.name != contest.reference:
+            yield f"The reference, {contest.reference}, has no score, so the winner takes its place."
+    for entrant in standings.entrants:
+        if entrant.card and (test := entrant.contender.test) and test.error:
+            yield f"{entrant.name} has no score on the test file: {test.error}"
+
+
+def _missing_scores(standings: Standings) -> Iterator[str]:
+    """The baseline's gaps are expected, and matter only in the metric that ranks."""
+    gaps = defaultdict(list)
+    for entrant in standings.everyone:
+        for metric, score in entrant.scores.items():
+            if score.reason and (entrant is not standings.baseline or metric == standings.metric.name):
+                gaps[metric, score.reason, bool(score.splits)].append((entrant.name, score.splits))
+    total = len(standings.scorer.truths)
+    for (metric, reason, partly), entrants in gaps.items():
+        if partly:
+            counts = listed((f"{name} ({splits} of {total})" for name, splits in entrants), MOST_NAMED)
+            yield f"{metric} is missing on splits where {reason}; the mean is over the rest for {counts}."
+        else:
+            yield f"{metric} is missing for {listed((name for name, _ in entrants), MOST_NAMED)}: {reason}."
+
+
+def methods(standings: Standings) -> str:
+    scorer, splits = standings.scorer, len(standings.scorer.truths)
+    if splits > 1:
+        sentences = [
+            f"Scores are means over {counted(splits, 'split')}, with 95% intervals from the corrected "
+            "resampled t statistic (Nadeau and Bengio 2003)."
+        ]
+    else:
+        exact = standings.metric.successes and scorer.rows_are_alike
+        how = "Wilson's method" if exact else "a bootstrap of the rows"
+        pooled = "the pooled predictions" if scorer.pooled else "one set of rows"
+        sentences = [
+            f"Scores are computed on {pooled}; the 95% interval of {standings.metric.name} is by {how}."
+        ]
+    tested = [*standings.against_reference, *filter(None, [standings.against_baseline])]
+    if scorer.approximate:
+        sentences.append("The intervals are approximate, and no p-values are given.")
+    elif tests := sorted({comparison.difference.test for comparison in tested}):
+        adjusted = ", with Holm's adjustment" if len(standings.entrants) > 1 else ""
+        how = " or ".join(TESTS[test] for test in tests)
+        sentences.append(
+            f"Differences in {standings.metric.name} were tested, two-sided, by {how}{adjusted}."
+        )
+    if standings.against_winner:
+        sentences.append(
+            "The winner's score was corrected for its selection by a bootstrap of the held-out predictions "
+            "(Tsamardinos and others 2018)."
+        )
+    if standings.contest.test:
+        sentences.append("The test file played no part in the ranking.")
+    return " ".join(sentences)
