@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import QuadMesh
-from matplotlib.colors import LinearSegmentedColormap, Normalize
+from matplotlib.colors import LinearSegmentedColormap, Normalize, PowerNorm
 
 from mlexp.report.cells import decimals_for, fixed
 from mlexp.report.charts.lettering import POINTS
@@ -16,9 +16,9 @@ from mlexp.report.charts.style import BLUE, INK, SMALL, colour
 MOST_LABELLED = 70
 MOST_VALUES_WRITTEN = 260
 MOST_BANDS = 24
-ONE_WAY = LinearSegmentedColormap.from_list("one way", ["#f4f8fb", "#8fc3e3", BLUE, "#08375e"])
+ONE_WAY = LinearSegmentedColormap.from_list("one way", ["#e8f1f8", "#8fc3e3", BLUE, "#08375e"])
 TWO_WAYS = LinearSegmentedColormap.from_list(
-    "two ways", ["#a34a00", "#f0b660", "#f5f5f5", "#7db9de", "#085a94"]
+    "two ways", ["#a34a00", "#f0b660", "#eeeeee", "#7db9de", "#085a94"]
 )
 
 
@@ -39,19 +39,17 @@ def confusion(sheet: Sheet) -> None:
     counts = np.nan_to_num(_values(sheet))
     totals = counts.sum(axis=1, keepdims=True)
     shares = counts / np.where(totals, totals, 1)
-    roomy = max(counts.shape) <= 6
+    is_roomy = max(counts.shape) <= 6
 
     def text(count: float, share: float) -> str:
-        if roomy:
-            return (
-                f"{count:,.0f}\n{share:.0%}"
-                if share == 0 or 0.005 < share < 0.995 or share == 1
-                else f"{count:,.0f}\n{share:.1%}"
-            )
-        return f"{count:.0f}" if count else ""
+        if not count:
+            return "0" if is_roomy else ""
+        percent = "<1%" if share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+        return f"{count:,.0f}\n{percent}" if is_roomy else f"{count:.0f}"
 
     texts = [list(map(text, *rows)) for rows in zip(counts, shares, strict=True)]
-    plot, mesh = _heat_map(sheet, shares, texts, ONE_WAY, Normalize(0, 1))
+    # The mistakes are the small shares, so those get more of the colours.
+    plot, mesh = _heat_map(sheet, shares, texts, ONE_WAY, PowerNorm(0.6, 0, 1))
     sheet.colour_bar(plot, mesh, sheet.chart.value_label or "Share of the row", shares=True)
 
 
@@ -92,14 +90,18 @@ def _heat_map(
 ) -> tuple[Axes, QuadMesh]:
     chart, letters = sheet.chart, sheet.letters
     rows, columns = shades.shape
-    points = POINTS if max(rows, columns) <= 20 else SMALL - 1
+    points = POINTS if max(rows, columns) <= 15 else SMALL - 1
     written = [text for row in texts for text in row if text]
     tall = float(np.clip(2.6 / rows, 0.135 if rows > 30 else 0.2 if rows > 15 else 0.28, 0.85))
     needed = letters.width(*written) * (points - 1) / POINTS + 0.08
     legible = len(written) <= MOST_VALUES_WRITTEN and needed * columns <= 7.2
-    wide = max(min(tall, 7 / min(columns, MOST_LABELLED)), needed if legible else 0, min(1.7 / columns, 0.85))
     row_labels = _labels(sheet, sheet.frame.iloc[:, 0].tolist())
     column_labels = _labels(sheet, list(sheet.frame.columns[1:]))
+    wide = max(
+        min(tall, 8.4 / min(columns, MOST_LABELLED)), needed if legible else 0, min(1.7 / columns, 0.85)
+    )
+    if (unturned := letters.width(*column_labels) + 0.1) * columns <= 4.4:
+        wide = max(wide, unturned)
     width, height = wide * min(columns, MOST_LABELLED), tall * min(rows, MOST_LABELLED)
     beside = letters.width(*row_labels) * points / POINTS + 0.15
     below = sheet.room_below(column_labels, width / columns)
@@ -126,7 +128,7 @@ def _labels(sheet: Sheet, names: list[Any]) -> list[str]:
 
 
 def _write_values(plot: Axes, texts: list[list[str]], backgrounds: np.ndarray, points: float) -> None:
-    is_dark = backgrounds[..., :3] @ (0.299, 0.587, 0.114) < 0.52
+    is_dark = backgrounds[..., :3] @ (0.299, 0.587, 0.114) < 0.55
     for (row, column), dark in np.ndenumerate(is_dark):
         if text := texts[row][column]:
             plot.text(

@@ -99,16 +99,14 @@ def _draw_rows(
     panels = sheet.panels()
     several = len(panels) > 1
     names = [sheet.first(list(frame[chart.y].unique()), MOST_ROWS, "rows") for frame in panels.values()]
-    room, lines = (1.5, 1) if several else (2.6, 2)
+    room, lines = (1.5, 1) if several else (2.6, 3 if len(names[0]) <= 12 else 2)
     labels = [[letters.label(name, room, lines) for name in shown] for shown in names]
     every_label = [label for shown in labels for label in shown]
     # Series stand side by side only where a label has more than one.
     grouped = chart.series and any(frame[chart.y].duplicated().any() for frame in panels.values())
     abreast = len(sheet.levels()) if grouped else 1
-    pitch = max(
-        0.33 if any("\n" in label for label in every_label) else 0.19 if several else 0.23,
-        0.14 * abreast + 0.08,
-    )
+    lines = 1 + max(label.count("\n") for label in every_label)
+    pitch = 0.14 * max(lines, abreast) + (0.05 if several else 0.09)
     gap, width = letters.width(*every_label) + 0.15, 1.9 if several else 3.6
     heights = [pitch * max(len(shown), 2) + 0.1 for shown in names]
     plots = sheet.plots(list(panels), width, heights, gap + (0.3 if chart.y_label else 0), right=right)

@@ -95,11 +95,12 @@ class Sheet:
             x, y = EDGE + column * step + left, down - ABOVE - sum(rows[:row]) - headroom - height
             plot = self.figure.add_axes((x / across, y / down, width / across, height / down))
             if title is not None:
-                plot.set_title(self.letters.label(title, width), weight=self.bold(title))
+                plot.set_title(self.letters.label(title, width), weight=self.bold)
             plots.append(plot)
         return plots
 
-    def bold(self, value: Any) -> str:
+    @property
+    def bold(self) -> str:
         """Fonts that stand in for other scripts may have no bold face."""
         return "bold" if len(self.letters.families) == 1 else "normal"
 
@@ -172,7 +173,7 @@ class Sheet:
         low, high = float(colours.norm.vmin or 0), float(colours.norm.vmax or 0)
         high = high if high > low else low + 1
         ramp = np.linspace(low, high, 64)[:, None]
-        strip.pcolormesh([0, 1], np.linspace(low, high, 65), ramp, cmap=colours.cmap, rasterized=True)
+        strip.pcolormesh([0, 1], np.linspace(low, high, 65), colours.to_rgba(ramp), rasterized=True)
         strip.spines[:].set_visible(False)
         strip.set_xticks([])
         strip.yaxis.set_tick_params(labelleft=False, labelright=True)

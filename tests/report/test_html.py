@@ -1,0 +1,108 @@
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from mlexp.page import Finding, Page
+from mlexp.report import html
+from mlexp.report.drawing import Drawing, draw
+from tests.report.examples import AWKWARD, confusion, leaderboard, table
+
+SCRIPT = "</td></pre></title><script>document.title='ran'</script><img src=x>"
+FACTS = {
+    "command": "compare",
+    "status": "finished",
+    "started": "2027-01-02T14:30:12+00:00",
+    "versions": {"scikit-learn": "1.9.1"},
+    "git_commit": None,
+    "data": [{"part": "train", "path": "data/spam.csv", "sha256": "ab" * 32}],
+}
+NO_BACKGROUND_TRAFFIC = ["--disable-gpu", "--disable-quic", "--disable-sync", "--disable-component-update"]
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    matrix = replace(confusion(["\U0010fffd", *AWKWARD]), section="Classes")
+    rows = replace(
+        table("rows", None, {SCRIPT: [SCRIPT, "word " * 200, "x" * 300], "n": [9, 1000, 10]}), section="Rows"
+    )
+    tables = [matrix, rows, leaderboard(AWKWARD), replace(rows, name="more", section="Classes")]
+    page = Page(SCRIPT, ["$$ is best.", SCRIPT], [Finding("rare-class", SCRIPT)], tables, [SCRIPT], SCRIPT)
+    drawings = {shown.name: draw(shown) for shown in tables if shown.chart}
+    path = tmp_path_factory.mktemp("report") / "report.html"
+    path.write_text(html.render(page, drawings, FACTS, f"name: {SCRIPT}"), encoding="utf-8")
+    return path
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("chromium is not installed")
+    with playwright.sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=chromium, args=NO_BACKGROUND_TRAFFIC)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def opened(browser, report):
+    """The report in a browser, which must see no error and no request but for the page itself."""
+    tab = browser.new_page(viewport={"width": 1280, "height": 900}, offline=True)
+    complaints, requests = [], []
+    tab.on("console", lambda message: complaints.append(message.text))
+    tab.on("pageerror", lambda error: complaints.append(error.message))
+    tab.on("request", lambda request: requests.append(request.url))
+    tab.goto(report.as_uri())
+    yield tab
+    tab.close()
+    assert (complaints, requests) == ([], [report.as_uri()])
+
+
+def test_order_text_and_figures(opened):
+    assert opened.title() == SCRIPT
+    assert opened.locator("h2").all_inner_texts() == [
+        "Findings",
+        "Leaderboard",
+        "Classes",
+        "Rows",
+        "How it was made",
+    ]
+    assert opened.locator("#answer p").all_inner_texts() == ["$$ is best.", SCRIPT]
+    assert opened.locator("body").inner_text().count(SCRIPT) == 10
+    assert opened.locator(".key").inner_text().strip() == "#1 \U0010fffd"
+    assert opened.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True, True]
+    assert "ab" * 32 in opened.locator("#made").inner_text()
+
+
+def test_sorting(opened):
+    def after_clicking(table, header, column):
+        table.get_by_role("button", name=header, exact=True).click()
+        return [text.split("\n")[0] for text in table.locator(f"td:nth-child({column})").all_inner_texts()]
+
+    board = opened.locator("#leaderboard")
+    assert after_clicking(board, "recall", 2) == ["0.500", "0.700", "0.800", "0.900", "failed"]
+    board.locator("th[aria-sort=descending] button").click()
+    assert board.locator("td:nth-child(2)").all_inner_texts() == [
+        "0.900",
+        "0.800",
+        "0.700",
+        "0.500",
+        "failed",
+    ]
+    assert after_clicking(opened.locator("table").last, "n", 2) == ["1,000", "10", "9"]
+
+
+def test_a_phone_needs_no_sideways_scrolling(opened):
+    opened.set_viewport_size({"width": 360, "height": 700})
+    assert opened.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_the_page_stays_under_three_megabytes():
+    small = draw(confusion(["a", "b"])).png
+    tables = [replace(confusion(["a", "b"]), name=f"figure{number}") for number in range(40)]
+    text = html.render(
+        Page("", tables=tables), {shown.name: Drawing(small + bytes(150_000)) for shown in tables}, FACTS, ""
+    )
+    assert len(text.encode()) < 3_000_000
+    assert "<img" in text and 'href="./figure39.png"' in text
