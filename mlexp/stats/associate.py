@@ -10,6 +10,7 @@ from scipy import special
 
 from mlexp.estimators import information
 from mlexp.stats.column import CATEGORIES, FEW, Column
+from mlexp.stats.describe import BOX, describe_spread
 
 MOST_LEVELS = 2000
 """Beyond this many, the rarest levels are pooled, which keeps a table of two columns in memory."""
@@ -130,7 +131,7 @@ def group_labels(column: Column, most: int = MOST_LEVELS) -> list[str]:
 
 
 def _commonest(column: Column, most: int) -> np.ndarray:
-    return np.sort(np.argsort(-np.bincount(column.levels[0] + 1)[1:], kind="stable")[:most])
+    return np.sort(np.argsort(-column.level_counts, kind="stable")[:most])
 
 
 def crosstab(feature: Column, target: Column, most: int = MOST_LEVELS) -> pd.DataFrame:
@@ -139,6 +140,20 @@ def crosstab(feature: Column, target: Column, most: int = MOST_LEVELS) -> pd.Dat
     table = information.contingency(grouping(feature, most)[rows], grouping(target, most)[rows])
     index, columns = group_labels(feature, most)[: len(table)], group_labels(target, most)[: table.shape[1]]
     return pd.DataFrame(table, index, columns).loc[table.any(axis=1), table.any(axis=0)]
+
+
+def summarise_groups(groups: Column, amounts: Column, most: int = MOST_LEVELS) -> pd.DataFrame:
+    """A row for each level: in their own order if they have one, and otherwise by median."""
+    codes, rows = np.where(amounts.present, grouping(groups, most), -1), []
+    for code, level in enumerate(group_labels(groups, most)):
+        if len(values := amounts.numbers[codes == code]):
+            summary = describe_spread(np.sort(values))
+            rows.append(
+                {"level": level, "rows": len(values), **{key: summary[key] for key in ("mean", "sd", *BOX)}}
+            )
+    if groups.type == "category" and not groups.is_few_whole_numbers:
+        rows.sort(key=lambda row: -row["median"])
+    return pd.DataFrame(rows)
 
 
 def _ranks(column: Column, rows: np.ndarray) -> np.ndarray:
@@ -162,15 +177,16 @@ class Binned:
 
     column: Column
     bins: np.ndarray
-    """Its levels, or quantile bins of its amounts. Missing is a bin, and rare levels share one."""
+    """Its levels, or quantile bins of its amounts. Missing is a bin, and where levels abound, the rare share one."""
 
     @classmethod
     def of(cls, column: Column) -> "Binned":
         codes, values = column.levels
-        counts = np.bincount(codes + 1, minlength=len(values) + 1)[1:]
-        if len(values) <= FEW:
+        counts = column.level_counts
+        is_category = column.type in CATEGORIES
+        if len(values) <= max(FEW, is_category * min(MOST_LEVELS, column.count // FEW)):
             bins = np.arange(len(values))
-        elif column.type in CATEGORIES:
+        elif is_category:
             common = _commonest(column, min(MOST_LEVELS, int((counts >= FEWEST_OF_A_LEVEL).sum())))
             bins = np.full(len(values), len(common))
             bins[common] = np.arange(len(common))

@@ -64,7 +64,11 @@ class Column:
         codes, values = pd.factorize(self.numbers if self.type == "number" else self.values, sort=True)
         return codes, pd.Index(np.asarray(values))
 
-    @property
+    @cached_property
+    def level_counts(self) -> np.ndarray:
+        return np.bincount(self.levels[0] + 1)[1:]
+
+    @cached_property
     def labels(self) -> list[str]:
         """How the `levels` are written."""
         return [self._spelled(value) for value in self.levels[1].tolist()]

@@ -11,36 +11,34 @@ from scipy import special
 from mlexp.estimators.information import entropy
 
 FIVE_NUMBERS = ("min", "q1", "median", "q3", "max")
+BOX = ("min", "low_whisker", "q1", "median", "q3", "high_whisker", "max")
 MOST_BINS = 30
 QUANTILES_DRAWN = 200
 
 
 def describe_numbers(values: np.ndarray) -> dict[str, Any]:
-    """Of values without gaps. Quartiles interpolate linearly, as in R and NumPy."""
+    """Of values without gaps. `ties` counts those that repeat another."""
     ordered, count = np.sort(values), len(values)
-    repeats = ordered[1:] == ordered[:-1]
-    distinct = count - int(repeats.sum())
-    five = _quantiles(ordered, np.linspace(0, 1, 5)).tolist() if count else [nan] * 5
-    summary = {
-        **dict(zip(FIVE_NUMBERS, five, strict=True)),
-        "mean": float(ordered.mean()) if count else nan,
-        "sd": 0.0 if count > 1 else nan,
-        "skew": nan,
-        "distinct": distinct,
-        "ties": count - distinct,
-        **_whiskers(ordered, five[1], five[3]),
-        "ks_d": nan,
-        "ks_p": nan,
-    }
-    if distinct > 1:
-        deviations = ordered - summary["mean"]
-        squares = deviations @ deviations
-        summary["sd"] = sqrt(squares / (count - 1))
-        scores = deviations / summary["sd"]
-        summary["skew"] = float((scores * scores) @ scores / count * (count / (count - 1)) ** 1.5)
-        summary["ks_d"] = float(_distance_from_normal(scores))
-        summary["ks_p"] = lilliefors_p(summary["ks_d"], count)
-    return summary
+    ties = int(np.count_nonzero(ordered[1:] == ordered[:-1]))
+    spread, shape = describe_spread(ordered), {"skew": nan, "ks_d": nan, "ks_p": nan}
+    if spread["sd"] > 0:
+        scores = (ordered - spread["mean"]) / spread["sd"]
+        distance = float(_distance_from_normal(scores))
+        skew = float((scores * scores) @ scores / count * (count / (count - 1)) ** 1.5)
+        shape = {"skew": skew, "ks_d": distance, "ks_p": lilliefors_p(distance, count)}
+    return {"distinct": count - ties, "ties": ties, **spread, **shape}
+
+
+def describe_spread(ordered: np.ndarray) -> dict[str, Any]:
+    """Of sorted values. Quartiles interpolate linearly, as in R and NumPy."""
+    five, mean, sd = [nan] * 5, nan, nan
+    if len(ordered):
+        five = _quantiles(ordered, np.arange(5) / 4).tolist()
+        mean = float(ordered.mean()) if five[0] < five[-1] else five[0]
+    if len(ordered) > 1:
+        sd = sqrt(np.square(ordered - mean).sum() / (len(ordered) - 1))
+    summary = dict(zip(FIVE_NUMBERS, five, strict=True))
+    return {**summary, "mean": mean, "sd": sd, **_whiskers(ordered, summary["q1"], summary["q3"])}
 
 
 def _quantiles(ordered: np.ndarray, shares: np.ndarray) -> np.ndarray:
@@ -74,28 +72,22 @@ def lilliefors_p(distance: float, count: int) -> float:
     """
     if count < 5:
         return nan
+    # Both serve up to 100 rows. Beyond, √n D + 0.2 / √n hardly depends on n any more.
     size = min(count, 100)
-    scaled = distance * (count / size) ** 0.49
-    root = sqrt(size + 2.78019)
-    exponent = -7.01256 * (scaled * root) ** 2 + 2.99587 * scaled * root
-    p = exp(exponent - 0.122119 + 0.974598 / sqrt(size) + 1.67997 / size)
-    if p <= 0.1 and scaled * root > 0.5:
+    distance = (distance * sqrt(count) + 0.2 / sqrt(count) - 0.2 / sqrt(size)) / sqrt(size)
+    scaled = distance * sqrt(size + 2.78019)
+    p = exp(-7.01256 * scaled**2 + 2.99587 * scaled - 0.122119 + 0.974598 / sqrt(size) + 1.67997 / size)
+    if p <= 0.1 and scaled > 0.5:
         return p
     simulated = _simulated_distances(size)
-    beyond = len(simulated) - np.searchsorted(simulated, _steadied(distance, count))
-    return max(0.1, float(beyond / len(simulated)))
-
-
-def _steadied(distance: Any, count: int) -> Any:
-    """Stephens's form of D, whose distribution hardly depends on the number of rows."""
-    return distance * (sqrt(count) - 0.01 + 0.85 / sqrt(count))
+    return max(0.1, float(1 - simulated.searchsorted(distance) / len(simulated)))
 
 
 @cache
 def _simulated_distances(count: int) -> np.ndarray:
     samples = np.sort(np.random.default_rng(0).normal(size=(5000, count)), axis=1)
     scores = (samples - samples.mean(axis=1, keepdims=True)) / samples.std(axis=1, ddof=1, keepdims=True)
-    return np.sort(_steadied(_distance_from_normal(scores), count))
+    return np.sort(_distance_from_normal(scores))
 
 
 def describe_levels(counts: np.ndarray, labels: list[str]) -> dict[str, Any]:

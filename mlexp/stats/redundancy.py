@@ -12,15 +12,20 @@ EXACT = 1e-12
 
 
 def association_matrix(columns: list[Binned]) -> np.ndarray:
-    """|r| for two numbers. Otherwise the `strength` with which either explains the other, if it is a category."""
+    """|r| for two numbers; otherwise the `strength` with which a category explains the other, either way."""
     matrix = np.eye(len(columns))
+    # Over a handful of rows, two columns can agree perfectly by luck.
+    fewest = min(20, len(columns[0].column) // 2 + 1)
     amounts = [position for position, each in enumerate(columns) if each.column.type not in CATEGORIES]
     numbers = pd.DataFrame({position: columns[position].column.numbers for position in amounts})
-    # Two columns that share a handful of rows can correlate perfectly by luck.
-    correlations = numbers.corr(min_periods=min(20, len(numbers) // 2 + 1))
+    correlations = numbers.corr(min_periods=fewest)
     matrix[np.ix_(amounts, amounts)] = correlations.abs().fillna(0).clip(upper=1)
     for (i, a), (j, b) in combinations(enumerate(columns), 2):
-        both_ways = [strength(one, other) for one, other in ((a, b), (b, a)) if one.column.type in CATEGORIES]
+        both_ways = [
+            strength(one, other)
+            for one, other in ((a, b), (b, a))
+            if one.column.type in CATEGORIES and other.column.count >= fewest
+        ]
         if both_ways:
             matrix[i, j] = matrix[j, i] = max(both_ways)
     return matrix

@@ -19,6 +19,10 @@ class Frequent:
     fewest: int
     baskets: int
 
+    def at_least(self, fewest: int) -> "Frequent":
+        counts = {items: count for items, count in self.counts.items() if count >= fewest}
+        return Frequent(counts, fewest, self.baskets)
+
 
 def fewest_baskets(support: float, baskets: int) -> int:
     # Rounding first, because 0.07 * 100 is a little more than 7.

@@ -20,12 +20,18 @@ class Shift:
     p: float
 
 
-def shift(column: Column, train: np.ndarray, held_out: np.ndarray) -> Shift:
-    """Compare two sets of a column's rows, over bins chosen from both. Missing is a bin of its own."""
+def shift(
+    column: Column, train: np.ndarray, held_out: np.ndarray, skip_missing: bool = False
+) -> Shift | None:
+    """Compare two sets of a column's rows, over bins chosen from all. Missing is a bin, unless skipped."""
     from scipy.special import chdtrc
 
+    if skip_missing:
+        train, held_out = train[column.present[train]], held_out[column.present[held_out]]
+    if not len(train) or not len(held_out):
+        return None
     side = np.repeat([0, 1], [len(train), len(held_out)])
-    table = contingency(side, _bins(column[np.concatenate([train, held_out])]))
+    table = contingency(side, _bins(column)[np.concatenate([train, held_out])])
     table = table[:, table.any(axis=0)]
     shares = table / table.sum(axis=1, keepdims=True)
     smooth = (table + 0.5) / (table + 0.5).sum(axis=1, keepdims=True)

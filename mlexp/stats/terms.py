@@ -33,6 +33,13 @@ class Terms:
         counts.sum_duplicates()
         return cls(counts[column.codes], np.array(runs.alphabet.to_pylist(), dtype=object))
 
+    @classmethod
+    def of_levels(cls, column: Column) -> "Terms":
+        """Each value as one term."""
+        codes, values = column.levels
+        marks = sparse.eye_array(len(values) + 1, len(values), dtype=np.int32, format="csr")
+        return cls(marks[codes], np.array(column.labels, dtype=object))
+
     @property
     def lengths(self) -> np.ndarray:
         return self.counts.sum(axis=1)
@@ -52,6 +59,20 @@ class Terms:
         return weights
 
 
+def nearest_class(
+    weights: sparse.csr_array, classes: np.ndarray, known: np.ndarray, rows: np.ndarray
+) -> np.ndarray:
+    """For each of `rows`, the class whose `known` rows it resembles most, by the cosine to their centroid."""
+    centroids = _members(classes, known) @ weights
+    lengths = np.sqrt(centroids.multiply(centroids).sum(axis=1))
+    return ((weights[rows] @ centroids.T).toarray() / np.where(lengths > 0, lengths, 1)).argmax(axis=1)
+
+
+def _members(classes: np.ndarray, rows: np.ndarray) -> sparse.csr_array:
+    """A row for each class, with 1 in the columns of those of `rows` that belong to it."""
+    return sparse.csr_array((np.ones(len(rows)), (classes[rows], rows)), (classes.max() + 1, len(classes)))
+
+
 def marking_terms(
     counts: sparse.sparray, classes: np.ndarray, vocabulary: np.ndarray, top: int = 10
 ) -> pd.DataFrame:
@@ -61,8 +82,7 @@ def marking_terms(
     """
     rows = np.flatnonzero(classes >= 0)
     sizes = np.bincount(classes[rows])
-    members = sparse.csr_array((np.ones(len(rows)), (classes[rows], rows)), (len(sizes), len(classes)))
-    holding = members @ sparse.csr_array(counts > 0)
+    holding = _members(classes, rows) @ sparse.csr_array(counts > 0)
     everywhere = holding.sum(axis=0)
     found = []
     for code in np.flatnonzero((sizes > 0) & (sizes < len(rows))):

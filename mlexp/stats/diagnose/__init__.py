@@ -36,11 +36,16 @@ def diagnose(dataset: Dataset, duplicates: str = "auto", named: Collection[str] 
     kept = {*named, *dataset.declared}
 
     copies = leaks.find_copies(inputs, targets)
-    identifiers = find_identifiers([c for c in inputs if c.name not in copies and c.name != dataset.time])
+    kinds = find_identifiers([c for c in inputs if c.name not in copies and c.name != dataset.time])
+    identifiers = {
+        column.name: f"holds {kind} that identify rows ({column.distinct:,} distinct in {len(column):,})"
+        for column, kind in kinds.items()
+    }
     left_out = {name: reason for name, reason in (copies | identifiers).items() if name not in kept}
     usable = [column for column in inputs if column.name not in left_out]
     compared = usable + _other_columns(dataset)
-    repeated = repeats.examine(dataset, compared, sparse, duplicates)
+    naming = [column for column, kind in kinds.items() if kind == "names"]
+    repeated = repeats.examine(dataset, compared, sparse, naming, duplicates)
 
     findings = [
         *(_suspect("target-leak", name, reason, name in kept) for name, reason in copies.items()),
@@ -61,7 +66,7 @@ def _other_columns(dataset: Dataset) -> list[Column]:
     """The columns that are no features, yet tell rows apart. An ignored row number does not."""
     barred = {*dataset.target, *dataset.ids}
     ignored = columns_of(dataset, (name for name in dataset.ignored if name in dataset.types))
-    barred |= set(find_identifiers(ignored, may_be_corpus=False))
+    barred |= {column.name for column in find_identifiers(ignored, may_be_corpus=False)}
     roles = columns_of(dataset, filter(None, [dataset.group, dataset.weight]))
     return roles + [column for column in ignored if column.name not in barred and column.type != "id"]
 

@@ -49,7 +49,8 @@ def _class_sizes(target: Column) -> Counter[str]:
 def _imbalance(name: str, sizes: Counter[str]) -> Iterator[Finding]:
     ranked, total = sizes.most_common(), sizes.total()
     (largest, most), (smallest, fewest) = ranked[0], ranked[-1]
-    if len(sizes) > 1 and (most >= DOMINANT_SHARE * total or most >= UNEVEN_RATIO * fewest):
+    is_lopsided = most >= UNEVEN_RATIO * fewest and most >= total / 3
+    if len(sizes) > 1 and (most >= DOMINANT_SHARE * total or is_lopsided):
         message = (
             f"{largest!r} has {most / total:.1%} of the rows and {smallest!r} {fewest / total:.1%}. Accuracy "
             "hides errors on small classes: read it against the baseline, and look at f1_macro or "
@@ -71,9 +72,7 @@ def columns(inputs: list[Column], sparse: list[SparseColumn], rows: int) -> Iter
     gapped = [
         column
         for column in inputs
-        if 0 < column.count <= (1 - MANY_MISSING) * rows
-        and column.type != "list"
-        and not column.is_tick_box
+        if 0 < column.count <= (1 - MANY_MISSING) * rows and column.type != "list" and not column.is_tick_box
     ]
     if gapped:
         gapped.sort(key=lambda column: column.count)
@@ -110,13 +109,9 @@ def shifts(dataset: Dataset, names: list[str]) -> Iterator[Finding]:
             continue
         moved = {}
         for column in compared:
-            train, held_out = dataset.parts["train"], rows
-            if column.name in dataset.target:
-                train, held_out = train[column.present[train]], rows[column.present[rows]]
-            if len(train) and len(held_out):
-                found = shift(column, train, held_out)
-                if found.distance >= NOTABLE_SHIFT and found.p * len(compared) < CHANCE_OF_A_SHIFT:
-                    moved[column.name] = found.distance
+            found = shift(column, dataset.parts["train"], rows, skip_missing=column.name in dataset.target)
+            if found and found.distance >= NOTABLE_SHIFT and found.p * len(compared) < CHANCE_OF_A_SHIFT:
+                moved[column.name] = found.distance
         if moved:
             order = sorted(moved, key=lambda name: -moved[name])
             message = (

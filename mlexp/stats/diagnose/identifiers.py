@@ -23,16 +23,13 @@ NAME_WORDS = {"name", "surname", "username", "fullname", "filename", "email"}
 PROSE_WORDS = {"text", "message", "review", "title", "headline", "summary", "comment", "query", "subject"}
 
 
-def find_identifiers(columns: list[Column], may_be_corpus: bool = True) -> dict[str, str]:
-    """The identifiers among the columns, each with the evidence."""
+def find_identifiers(columns: list[Column], may_be_corpus: bool = True) -> dict[Column, str]:
+    """The identifiers among the columns, and what each holds: whole numbers, codes or names."""
     kinds = {column: kind for column in columns if (kind := _kind(column))}
     if may_be_corpus and len(kinds) == len(columns):
         # With nothing else to learn from, names are the data: a surname's language, a product's department.
-        kinds = {column: kind for column, kind in kinds.items() if kind != "names"}
-    return {
-        column.name: f"holds {kind} that identify rows ({column.distinct:,} distinct in {len(column):,})"
-        for column, kind in kinds.items()
-    }
+        return {column: kind for column, kind in kinds.items() if kind != "names"}
+    return kinds
 
 
 def _kind(column: Column) -> str | None:

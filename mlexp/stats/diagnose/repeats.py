@@ -1,5 +1,6 @@
 """Twins: rows that are equal in every column but ids and the target."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,6 +14,7 @@ from mlexp.stats.diagnose.sparse import SparseColumn
 EXPLAINED_BY_CHANCE = 0.5
 """Twins are chance if shuffling each column separately leaves this share of them."""
 NOTABLE_OVERLAP = 0.01
+CELLS_SHUFFLED = 1_000_000
 
 
 @dataclass
@@ -23,13 +25,16 @@ class Repeats:
     notes: list[str] = field(default_factory=list)
 
 
-def examine(dataset: Dataset, columns: list[Column], sparse: list[SparseColumn], duplicates: str) -> Repeats:
+def examine(
+    dataset: Dataset, columns: list[Column], sparse: list[SparseColumn], naming: list[Column], duplicates: str
+) -> Repeats:
+    """Rows that differ in a `naming` column are other people or things, so files that hold them do not overlap."""
     found = Repeats()
     # Words repeat by nature, and their sequence keeps them together already.
     if dataset.sequence is None and (columns or sparse):
         _within_training(found, columns, sparse, len(dataset.parts["train"]), duplicates)
         if len(dataset.parts) > 1:
-            whole = columns_of(dataset, (column.name for column in columns), dataset.frame)
+            whole = columns_of(dataset, (column.name for column in columns + naming), dataset.frame)
             _across_parts(found, dataset, whole, sparse)
     return found
 
@@ -41,7 +46,7 @@ def _within_training(
     copies = size - len(distinct)
     if not copies:
         return
-    by_chance = size - len(pd.unique(_fingerprints(columns, sparse, size, shuffled=True)))
+    by_chance = size - np.mean([len(pd.unique(each)) for each in _shuffles(columns, sparse, size, copies)])
     evidence = f"{copies:,} of {size:,} rows ({copies / size:.1%}) repeat an earlier row"
     if duplicates == "auto" and by_chance >= EXPLAINED_BY_CHANCE * copies:
         found.notes.append(f"{evidence}, as chance would have it in so coarse a table: rows split plainly.")
@@ -60,16 +65,19 @@ def _within_training(
 def _across_parts(
     found: Repeats, dataset: Dataset, columns: list[Column], sparse: list[SparseColumn]
 ) -> None:
-    def shared(shuffled: bool) -> dict[str, int]:
-        prints = pd.Series(_fingerprints(columns, sparse, len(dataset.frame), shuffled))
-        seen = prints.isin(prints.iloc[dataset.parts["train"]]).to_numpy()
-        return {part: int(seen[rows].sum()) for part, rows in dataset.parts.items() if part != "train"}
+    def shared(prints: np.ndarray, rows: np.ndarray) -> int:
+        return int(pd.Series(prints[rows]).isin(prints[dataset.parts["train"]]).sum())
 
-    found.shared = shared(shuffled=False)
-    by_chance = shared(shuffled=True) if any(found.shared.values()) else found.shared
+    size = len(dataset.frame)
+    prints = _fingerprints(columns, sparse, size)
     for part, rows in dataset.parts.items():
-        count = found.shared.get(part, 0)
-        if not count or by_chance[part] >= EXPLAINED_BY_CHANCE * count:
+        if part == "train":
+            continue
+        count = found.shared[part] = shared(prints, rows)
+        if not count:
+            continue
+        by_chance = np.mean([shared(each, rows) for each in _shuffles(columns, sparse, size, count)])
+        if by_chance >= EXPLAINED_BY_CHANCE * count:
             continue
         evidence = (
             f"{count:,} of {len(rows):,} {part} rows ({count / len(rows):.1%}) equal a training row, "
@@ -84,11 +92,20 @@ def _across_parts(
             found.findings.append(Finding("train-test-overlap", f"{evidence} {advice}"))
 
 
+def _shuffles(
+    columns: list[Column], sparse: list[SparseColumn], size: int, copies: int
+) -> Iterator[np.ndarray]:
+    """One shuffle is a poor guide to the chance of a few copies, so a small table gets several."""
+    affordable = CELLS_SHUFFLED // (size * (len(columns) + len(sparse)))
+    for seed in range(np.clip(min(100 // copies, affordable), 1, 20)):
+        yield _fingerprints(columns, sparse, size, shuffled=True, seed=seed)
+
+
 def _fingerprints(
-    columns: list[Column], sparse: list[SparseColumn], size: int, shuffled: bool = False
+    columns: list[Column], sparse: list[SparseColumn], size: int, shuffled: bool = False, seed: int = 0
 ) -> np.ndarray:
     """A 64-bit hash of each of the first `size` rows: the sum of a random number for each cell's value."""
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(seed)
     prints = np.zeros(size, dtype=np.uint64)
     for column in columns:
         codes = column.codes

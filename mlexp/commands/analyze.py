@@ -1,0 +1,53 @@
+"""`mlexp analyze`: statistics, associations and plots of a data set."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from mlexp.commands.publish import publish
+from mlexp.commands.run import Run
+from mlexp.config import yaml_io
+from mlexp.config.experiment import Experiment
+from mlexp.data.load import load
+from mlexp.page import Page
+from mlexp.results.analysis import analysis_page
+from mlexp.runs.folder import RunFolder, file_name
+
+if TYPE_CHECKING:
+    from mlexp.commands.options import Options
+
+
+def analyze(experiment: Experiment, options: Options) -> Run:
+    pages, files = {}, []
+    with experiment.located():
+        for name, config in experiment.datasets().items():
+            dataset = load(config)
+            duplicates = experiment.evaluation.duplicates
+            pages[name] = analysis_page(dataset, experiment.analysis, duplicates, experiment.seed)
+            files += [file for file in dataset.files if file not in files]
+
+    for name, page in pages.items():
+        if len(pages) > 1:
+            page.title, page.answer[0] = f"Analysis of {name}", f"{name}: {page.answer[0]}"
+        for note in page.notes:
+            options.screen.note(note)
+        options.screen.page(page)
+
+    folder = RunFolder.start(options.runs_dir, "analyze", experiment.name)
+    folder.write_config(yaml_io.dump(experiment.resolved()))
+    folder.record(data=files)
+    return publish(folder, _as_one(experiment.name, pages), options)
+
+
+def _as_one(name: str, pages: dict[str, Page]) -> Page:
+    if len(pages) == 1:
+        return next(iter(pages.values()))
+    return Page(
+        f"Analysis of {name}",
+        answer=[page.answer[0] for page in pages.values()],
+        summary={
+            "command": "analyze",
+            "datasets": [{"name": n, **page.summary} for n, page in pages.items()],
+        },
+        parts={f"{number}-{file_name(n)}": page for number, (n, page) in enumerate(pages.items(), start=1)},
+    )
