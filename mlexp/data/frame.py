@@ -18,6 +18,8 @@ from mlexp.errors import UserError
 
 MOST_DENSE_COLUMNS = 500
 """A sparse file with no more columns than this is made dense."""
+DAY_NUMBERS = (36_526, 50_000)
+"""The years 2000 to 2036, as a spreadsheet counts days."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,15 @@ class FrameBuilder:
             if convert.strict:
                 raise
             values, rule = convert(first, infer_words(first))
+        if (
+            rule.type == "number"
+            and len(values) > 2
+            and DAY_NUMBERS[0] < values.min() < values.max() < DAY_NUMBERS[1]
+            and not (values % 1).any()
+        ):
+            self.say(
+                f"Column {name!r} is read as numbers. If they are a spreadsheet's dates, set its type to date."
+            )
         pieces = [values, *(convert(cells, rule)[0] for cells in others)]
         if rule.type in ("category", "ordered"):
             return in_order(union_categoricals(pieces), rule), rule

@@ -204,17 +204,30 @@ def _is_header(rows: list[Row], source: Source) -> bool:
 
 
 def _without_idle_rows(table: Table, arrays: list[pa.Array]) -> Table:
-    """Without empty rows, and without a row of totals at the end."""
+    """Without empty rows, a row of units at the top and a row of totals at the end."""
     rows = np.arange(table.rows)
     if len(arrays) > 1 and all(array.null_count for array in arrays):
         filled = np.zeros(table.rows, bool)
         for array in arrays:
             filled |= array.is_valid().to_numpy(zero_copy_only=False)
         rows = rows[filled]
+    if table.header and len(rows) > 2 and _is_units(arrays, int(rows[0])):
+        table.remarks.append("row of units skipped")
+        rows = rows[1:]
     if len(rows) > 2 and _is_total(arrays, int(rows[-1])):
         table.remarks.append("last row of totals skipped")
         rows = rows[:-1]
     return table if len(rows) == table.rows else table.take(rows)
+
+
+def _is_units(arrays: list[pa.Array], row: int) -> bool:
+    """Whether the row has dashes, units in brackets, or words above numbers, and nothing else."""
+    columns = [array.slice(row, 20).cast(pa.string()).fill_null("") for array in arrays[:COLUMNS_EXAMINED]]
+    grid = np.array([column.to_pylist() for column in columns], object).T
+    values, words = _kinds(grid)
+    above_numbers = words[0] & values[1:].any(axis=0) & ~words[1:].any(axis=0)
+    units = above_numbers | matches(pa.array(grid[0]), r"[-–—]+|\[.*\]|\(.*\)") & ~values[0]
+    return bool(units.sum() > 1 and (units | (grid[0] == "")).all() and values[1:].any())
 
 
 def _is_total(arrays: list[pa.Array], row: int) -> bool:

@@ -1,6 +1,5 @@
 """Bounds far above real use, so that a runaway file is refused before it fills the memory."""
 
-import os
 from pathlib import Path
 
 from mlexp.errors import UserError
@@ -9,7 +8,7 @@ MOST_BYTES = 8 * 2**30
 MOST_EXPANSION = 200
 ALWAYS_ALLOWED_BYTES = 256 * 2**20
 MOST_COLUMNS = 500_000
-CONTAINER_MEMORY = Path("/sys/fs/cgroup/memory.max")
+MOST_CELLS = 10**9
 
 
 def check_size(size: int, path: Path) -> None:
@@ -30,20 +29,9 @@ def check_columns(count: int, place: str) -> None:
         raise UserError(message, place=place)
 
 
-def check_dense(rows: int, columns: int, what: str, remedy: str) -> None:
-    """Refuse a dense matrix of floats that cannot fit in memory. `what` names the column behind it."""
-    needed, memory = 8 * rows * columns, memory_size()
-    if needed > memory:
-        raise UserError(
-            f"{what} would make a dense table of {rows:,} rows by {columns:,} columns, which takes "
-            f"{needed / 2**30:,.1f} GiB; this machine has {memory / 2**30:,.1f} GiB. {remedy}"
-        )
-
-
-def memory_size() -> int:
-    """The bytes of memory of this machine or container; 64 GiB where the system does not say."""
-    if not hasattr(os, "sysconf"):
-        return 64 * 2**30
-    physical = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    allowed = CONTAINER_MEMORY.read_text().strip() if CONTAINER_MEMORY.exists() else ""
-    return min(physical, int(allowed)) if allowed.isdigit() else physical
+def check_cells(rows: int, columns: int, place: str) -> None:
+    """Refuse a small file that stands for a vast table, such as records that each have keys of their own."""
+    check_columns(columns, place)
+    if rows * columns > MOST_CELLS:
+        message = f"its {rows:,} rows by {columns:,} columns are more than {MOST_CELLS:,} cells."
+        raise UserError(f"{message} Use a sample of it, or a sparse format such as svmlight.", place=place)

@@ -107,13 +107,15 @@ class Source:
         return self.decode(self.content(), str(self.path))
 
     def decode(self, data: bytes, place: str) -> str:
-        remedy = "If it is text, name its `encoding`, such as cp1250, shift_jis or utf-16-le."
+        remedy = "If it is text, name its `encoding`, such as cp1252, cp1250, shift_jis or utf-16-le."
         if encoding := self.reading.encoding:
             text = self._decode_as(encoding, data, place)
         elif match := charset_normalizer.from_bytes(data, cp_isolation=list(ENCODING_NAMES)).best():
             text, encoding = str(match), ENCODING_NAMES[match.encoding]
         else:
-            raise UserError(f"it is binary, or not in UTF-8, UTF-16 or Windows-1252. {remedy}", place=place)
+            raise UserError(
+                f"it is binary, or not clearly in UTF-8, UTF-16 or Windows-1252. {remedy}", place=place
+            )
         if len(CONTROL_CHARACTER.findall(start := text[:4096])) > 1 + len(start) // 20:
             raise UserError(f"it looks like a binary file. {remedy}", place=place)
         self.encodings.add(encoding)

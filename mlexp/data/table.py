@@ -135,10 +135,14 @@ def on_rows(name: object) -> Place:
 
 
 def trimmed(strings: pa.Array | pa.ChunkedArray) -> pa.Array:
-    """Without the spaces around each cell, and with null for a blank."""
+    """Without the spaces around each cell, with null for a blank, and with one form of each accent."""
     if isinstance(strings, pa.ChunkedArray):
         strings = strings.chunk(0) if strings.num_chunks == 1 else strings.combine_chunks()
-    strings = pc.utf8_trim_whitespace(strings)
+    if _is_ascii(strings):
+        strings = pc.ascii_trim_whitespace(strings)
+    else:
+        strings = pc.replace_substring(pc.utf8_normalize(strings, "NFC"), "\xa0", " ")
+        strings = pc.utf8_trim_whitespace(strings)
     return blanked(strings, pc.equal(strings, EMPTY_STRING))
 
 
@@ -185,6 +189,11 @@ def spelled(value: Any) -> str:
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
         return str(int(value))
     return value.isoformat() if isinstance(value, datetime.date) else str(value)
+
+
+def _is_ascii(strings: pa.Array) -> bool:
+    characters = strings.buffers()[2]
+    return not characters or np.frombuffer(characters, np.uint8).max() < 128
 
 
 def _items(value: Any) -> list[str]:

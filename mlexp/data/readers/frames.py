@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from mlexp.data.header import UNNAMED, check_distinct, index_rule
-from mlexp.data.limits import check_columns, check_size
+from mlexp.data.limits import check_cells, check_columns, check_size
 from mlexp.data.source import Source
 from mlexp.data.table import Rule, Table, array_of, on_rows, spelled, trimmed
 from mlexp.errors import Key, no_such
@@ -47,7 +47,7 @@ def read_parquet(source: Source) -> Table:
         file = pyarrow.parquet.ParquetFile(pa.BufferReader(source.content()))
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         check_size(sum(group.total_byte_size for group in groups), source.path)
-        check_size(file.metadata.num_rows * file.metadata.num_columns // 8, source.path)
+        check_cells(file.metadata.num_rows, file.metadata.num_columns, str(source.path))
         stored = file.read(use_threads=False)
     except (pa.ArrowException, OSError) as error:
         raise source.error(f"it is cut short, or not Parquet ({error}). Write it again.") from None

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from mlexp.data.limits import check_columns, check_dense
+from mlexp.data.limits import check_cells
 from mlexp.data.names import folded
 from mlexp.data.source import Source
 from mlexp.data.table import Place, Table, array_of, on_lines, on_rows
@@ -90,8 +90,7 @@ def _table(records: list[Any], place: Place, source: Source) -> Table:
                 names[key] = alike if alike and alike not in record else key.strip() or "c1"
                 names.setdefault(folded(key), names[key])
             columns.setdefault(names[key], {})[row] = value
-    check_columns(len(columns), str(source.path))
-    check_dense(len(records), len(columns), f"The keys of {source.path.name}", "Use the svmlight format.")
+    check_cells(len(records), len(columns), str(source.path))
     arrays = {name: array_of(list(map(cells.get, range(len(records))))) for name, cells in columns.items()}
     return Table.of(arrays, place)
 

@@ -5,7 +5,13 @@ import zipfile
 from typing import Any
 
 import numpy as np
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from mlexp.data.header import assemble, find_start
 from mlexp.data.limits import check_size
@@ -43,17 +49,14 @@ def read(source: Source) -> Table:
 def _chosen_sheet(workbook: CalamineWorkbook, source: Source) -> tuple[str, list[list[Any]], list[str]]:
     """The name and rows of the sheet, and the names of those passed over."""
 
-    def rows_of(name: str) -> list[list[Any]]:
-        return workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
-
     if (given := source.reading.sheet) is not None:
         names = workbook.sheet_names
         numbered = {str(number): name for number, name in enumerate(names, 1)}
         if (name := match_column(str(given), names) or numbered.get(str(given))) is None:
             raise no_such("sheet", given, names, (*source.key, "sheet"))
-        return name, rows_of(name), []
+        return name, _rows(workbook, name), []
     sheets = {
-        sheet.name: rows_of(sheet.name)
+        sheet.name: _rows(workbook, sheet.name)
         for sheet in workbook.sheets_metadata
         if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
     }
@@ -68,6 +71,21 @@ def _chosen_sheet(workbook: CalamineWorkbook, source: Source) -> tuple[str, list
 
     name = max(sheets, key=merit)
     return name, sheets[name], [other for other in sheets if other != name]
+
+
+def _rows(workbook: CalamineWorkbook, name: str) -> list[list[Any]]:
+    """A cell that is merged down a column holds for each of its rows."""
+    try:
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        sheet, merged = workbook.get_sheet_by_name(name, load_merged_cells=False), []
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, right) in merged:
+        if left == right and top < len(rows) and left < len(rows[top]):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
+    return rows
 
 
 def _head(rows: list[list[Any]], source: Source) -> list[list[str]]:
