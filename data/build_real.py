@@ -18,10 +18,11 @@ PASSAGES_PER_BOOK = 40
 WORDS_PER_PASSAGE = 100
 FRONT_MATTER = 3_000
 """Characters skipped at the start of each book, where titles and epigraphs would give it away."""
+SLURS = re.compile(r"\b(nigg|negro|dark(e?y|ies)|dago|squaw)", re.IGNORECASE)
 
 BOOKS = {
     "Crane": {
-        "The Open Boat": "Ctrain05-1",
+        "The Open Boat and Other Stories": "Ctrain05-1",
         "Maggie": "Ctrain05-2",
         "The Little Regiment": "Csample05",
         "Active Service": "Csample08",
@@ -35,7 +36,7 @@ BOOKS = {
     "Twain": {
         "The American Claimant": "Ctrain04-2",
         "The Innocents Abroad": "Ctrain04-3",
-        "Pudd'nhead Wilson": "Ctrain04-4",
+        "A Tramp Abroad": "Csample07",
         "A Connecticut Yankee": "Csample04",
     },
 }
@@ -84,6 +85,7 @@ def passages(text):
         if len(words) >= WORDS_PER_PASSAGE:
             found.append(" ".join(words))
             words = []
+    found = [passage for passage in found if not SLURS.search(passage)]
     return [found[number * len(found) // PASSAGES_PER_BOOK] for number in range(PASSAGES_PER_BOOK)]
 
 

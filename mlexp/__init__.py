@@ -1,3 +1,20 @@
 """From a raw table or corpus to a defensible model comparison in one command."""
 
+from typing import TYPE_CHECKING, Any
+
+from mlexp.api import analyze, compare, crossval, load_run, pipeline, train
+from mlexp.errors import UserError
+
+if TYPE_CHECKING:
+    from mlexp.commands.run import Run
+
 __version__ = "0.1.0"
+__all__ = ["Run", "UserError", "analyze", "compare", "crossval", "load_run", "pipeline", "train"]
+
+
+def __getattr__(name: str) -> Any:
+    if name != "Run":
+        raise AttributeError(f"module 'mlexp' has no attribute {name!r}")
+    from mlexp.commands.run import Run
+
+    return Run

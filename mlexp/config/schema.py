@@ -211,7 +211,7 @@ class Analysis(Section):
     pairs: Annotated[list[tuple[str, str]], BeforeValidator(_as_pairs)] = []
     """Pairs of columns to test and plot against each other."""
     correlate: Names = []
-    """The columns to correlate. Default: all."""
+    """Values of the first `by` column, such as users, to correlate over the second."""
     projection: Literal["pca", "tsne"] = "pca"
     """How the rows are drawn in two dimensions."""
     rules: Annotated[Rules, BeforeValidator(lambda value: {} if value is True else value)] | None = None

@@ -4,6 +4,8 @@ YAML cannot know whether `no` or `007` is a label or a setting. So unquoted scal
 typed, for `values.interpret` to read by their place in the config.
 """
 
+import json
+import math
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -143,10 +145,20 @@ class _Dumper(yaml.SafeDumper):
             return self.represent_scalar("tag:yaml.org,2002:str", data, style="'")
         if isinstance(data, list | tuple):
             flat = not any(isinstance(item, dict) for item in data)
-            return self.represent_sequence("tag:yaml.org,2002:seq", data, flow_style=flat)
+            return self.represent_sequence("tag:yaml.org,2002:seq", data, flow_style=flat or None)
         return super().represent_data(data)
 
 
 def dump(content: Any) -> str:
     """YAML that loads back to the same values."""
     return yaml.dump(content, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
+
+
+def inline(value: Any) -> str:
+    """A value as YAML on one line."""
+    if isinstance(value, str) and not value.isprintable():
+        return json.dumps(value)
+    text = yaml.dump(
+        [value], Dumper=_Dumper, default_flow_style=True, sort_keys=False, allow_unicode=True, width=math.inf
+    )
+    return text.strip()[1:-1]

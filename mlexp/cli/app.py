@@ -1,0 +1,199 @@
+"""The commands. Each imports its work only when it is called, which keeps `--help` quick."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Exit, Option, Typer
+
+import mlexp
+from mlexp.cli import parameters as shared
+from mlexp.cli import runs
+from mlexp.cli.outcome import STATUS_OF_RUN, reported
+from mlexp.cli.parameters import RUNS, examples
+
+if TYPE_CHECKING:
+    from mlexp.api import Arguments
+
+app = Typer(
+    help=mlexp.__doc__,
+    epilog=examples(
+        "compare sklearn:wine", "compare data.csv --target y --open", "predict latest new.csv -o labels.csv"
+    ),
+    no_args_is_help=True,
+    # Importing Rich would double the time that help takes.
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 110},
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"mlexp {mlexp.__version__}")
+        raise Exit
+
+
+@app.callback()
+def _main_options(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def _perform(
+    verb: str, sources: list[str], arguments: Arguments, open_report: bool, as_json: bool, debug: bool
+) -> None:
+    with reported(debug, as_json) as outcome:
+        from mlexp.commands.request import perform
+
+        run = perform(verb, sources, arguments, print_results=not as_json)
+        outcome.status = STATUS_OF_RUN[run.status]
+        outcome.summary = {"run": str(run.path), **run.metrics} if as_json else None
+        if open_report:
+            runs.open_in_browser(run.path)
+
+
+@app.command(epilog=examples("analyze data.csv --target y", "analyze sales.xlsx --set analysis.by=shop"))
+def analyze(
+    source: shared.Source,
+    target: shared.Target = None,
+    overrides: shared.Overrides = None,
+    open_report: shared.Open = False,
+    figures: shared.Figures = None,
+    runs_dir: shared.RunsDir = RUNS,
+    jobs: shared.Jobs = None,
+    no_cache: shared.NoCache = False,
+    as_json: shared.Json = False,
+    quiet: shared.Quiet = False,
+    debug: shared.Debug = False,
+) -> None:
+    """Statistics, associations and plots of a data set."""
+    arguments: Arguments = {"target": target, "set": overrides or [], "figures": figures, "quiet": quiet}
+    arguments |= {"runs_dir": runs_dir, "jobs": jobs, "cache": not no_cache}
+    _perform("analyze", [source], arguments, open_report, as_json, debug)
+
+
+def _add_fitting_command(verb: str, summary: str, *usages: str) -> None:
+    """`train`, `crossval` and `compare` differ only in how many sources they take."""
+
+    def command(
+        source: shared.Source,
+        target: shared.Target = None,
+        models: shared.Models = None,
+        overrides: shared.Overrides = None,
+        tune: shared.Tune = False,
+        open_report: shared.Open = False,
+        figures: shared.Figures = None,
+        runs_dir: shared.RunsDir = RUNS,
+        jobs: shared.Jobs = None,
+        scheduler: shared.Scheduler = None,
+        no_cache: shared.NoCache = False,
+        as_json: shared.Json = False,
+        quiet: shared.Quiet = False,
+        debug: shared.Debug = False,
+    ) -> None:
+        arguments: Arguments = {"target": target, "model": models, "set": overrides or [], "tune": tune}
+        arguments |= {"runs_dir": runs_dir, "jobs": jobs, "scheduler": scheduler, "cache": not no_cache}
+        arguments |= {"figures": figures, "quiet": quiet}
+        sources = [source] if isinstance(source, str) else source
+        _perform(verb, sources, arguments, open_report, as_json, debug)
+
+    if verb == "compare":
+        command.__annotations__["source"] = shared.Sources
+    app.command(verb, help=summary, epilog=examples(*usages))(command)
+
+
+_add_fitting_command(
+    "train",
+    "Fit one model, score it on held-out rows, and save it.",
+    "train data.csv --target y --model random_forest",
+    "train spam.yaml --set model.C=10",
+)
+_add_fitting_command(
+    "crossval",
+    "Cross-validate one model.",
+    "crossval sklearn:iris --model knn --set evaluation.folds=5",
+    "crossval data.csv --target y --model svm --tune",
+)
+_add_fitting_command(
+    "compare",
+    "Rank models on shared splits, test the differences, save the winner.",
+    "compare data.csv --target y",
+    "compare data.csv --target y --model svm --model knn --tune",
+    "compare grid.yaml --open",
+    "compare runs/FIRST runs/SECOND",
+)
+
+
+@app.command(epilog=examples("predict latest new.csv --output labels.csv", "predict latest new.csv --top 3"))
+def predict(
+    run: shared.RunName,
+    data: Annotated[str, Argument(metavar="DATA", help="Raw rows, with the columns that the model needs.")],
+    output: Annotated[
+        Path | None,
+        Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Write .csv, .parquet or .jsonl; for a tagger also .conll. Default: print the rows.",
+        ),
+    ] = None,
+    top: Annotated[
+        int | None, Option("--top", metavar="K", min=1, help="List the K likeliest classes of each row.")
+    ] = None,
+    runs_dir: shared.RunsDir = RUNS,
+    as_json: shared.Json = False,
+    quiet: shared.Quiet = False,
+    debug: shared.Debug = False,
+) -> None:
+    """Apply a saved model to raw rows, and score it where they have labels."""
+    with reported(debug, as_json) as outcome:
+        from mlexp.commands.predict import predict_command
+        from mlexp.report.terminal import Screen
+
+        outcome.summary = predict_command(run, data, output, top, runs_dir, Screen(quiet, not as_json))
+
+
+@app.command(epilog=examples("init data.csv --target y > experiment.yaml"))
+def init(
+    data: Annotated[str, Argument(metavar="DATA", help="A data file or folder, or sklearn:NAME.")],
+    target: shared.Target = None,
+    overrides: shared.Overrides = None,
+    debug: shared.Debug = False,
+) -> None:
+    """Print a commented config, with the column types that were inferred."""
+    with reported(debug):
+        from mlexp.commands.init import starter_config
+        from mlexp.config.experiment import load_experiment
+        from mlexp.report.terminal import Screen
+
+        screen = Screen()
+        screen.verbatim(starter_config(load_experiment(data, target, overrides or ()), screen))
+
+
+@app.command("list", epilog=examples("list models", "list schema > config.schema.json"))
+def list_names(
+    kind: Annotated[
+        Literal["models", "features", "steps", "metrics", "schemes", "formats", "schema"],
+        Argument(
+            metavar="KIND",
+            help="models, features, steps, metrics, schemes or formats; or schema, for editors.",
+        ),
+    ],
+    as_json: shared.Json = False,
+    debug: shared.Debug = False,
+) -> None:
+    """The models, features, steps, metrics, schemes or formats on offer."""
+    with reported(debug, as_json or kind == "schema") as outcome:
+        from mlexp.commands import listing
+
+        outcome.summary = listing.json_schema() if kind == "schema" else {kind: listing.entries(kind)}
+        if kind != "schema" and not as_json:
+            print(listing.as_text(outcome.summary[kind]))
+
+
+app.add_typer(runs.app, name="runs")

@@ -1,0 +1,64 @@
+"""The arguments and options that commands share."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+RUNS = Path("runs")
+
+
+def _model_names(incomplete: str) -> list[str]:
+    from mlexp.registry.models import MODELS
+
+    return [name for name in MODELS if name.startswith(incomplete)]
+
+
+Source = Annotated[
+    str,
+    Argument(metavar="SOURCE", help="A YAML config, a data file or folder, or sklearn:NAME."),
+]
+Sources = Annotated[
+    list[str],
+    Argument(metavar="SOURCE...", help="YAML configs, data files or folders, sklearn:NAME, or runs."),
+]
+RunName = Annotated[str, Argument(metavar="RUN", help="A run folder, or `latest`.")]
+
+Target = Annotated[
+    list[str] | None,
+    Option("--target", "-t", metavar="COLUMN", help="The column to predict. Repeat it for several."),
+]
+Overrides = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Override a config key by its dotted path. Repeatable."),
+]
+Models = Annotated[
+    list[str] | None,
+    Option(
+        "--model",
+        "-m",
+        metavar="TYPE",
+        help="One of `mlexp list models`, or an import path. Repeated, it makes a grid.",
+        autocompletion=_model_names,
+    ),
+]
+Tune = Annotated[bool, Option("--tune", help="Tune each model's main parameters.")]
+Open = Annotated[bool, Option("--open", help="Open the report afterwards.")]
+Figures = Annotated[
+    Literal["pdf", "svg"] | None, Option("--figures", help="Also write the figures in this format.")
+]
+RunsDir = Annotated[Path, Option("--runs-dir", metavar="DIR", help="Where runs and the cache are kept.")]
+Jobs = Annotated[int | None, Option("--jobs", "-j", metavar="N", help="Cores to use. Default: all.")]
+Scheduler = Annotated[
+    str | None, Option("--scheduler", metavar="ADDRESS", help="Run the fits on this Dask cluster.")
+]
+NoCache = Annotated[bool, Option("--no-cache", help="Neither read nor write the cache.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
+Quiet = Annotated[bool, Option("--quiet", "-q", help="No notes and no progress bar.")]
+Debug = Annotated[bool, Option("--debug", help="Show tracebacks.")]
+
+
+def examples(*commands: str) -> str:
+    """The end of a command's help. `\\b` keeps its lines from being wrapped."""
+    heading = "Example:" if len(commands) == 1 else "Examples:"
+    return "\n".join(["\b", heading, *(f"  mlexp {command}" for command in commands)])
