@@ -172,7 +172,7 @@ def _described(entrant: Entrant, standings: Standings) -> dict[str, Any]:
         "scores": scores,
     }
     is_test_split = standings.contest.splits[0].part == "test"
-    if is_test_split or _has_test_scores(standings):
+    if is_test_split or any(score.splits for score in entrant.test.values()):
         on_test = entrant.scores if is_test_split else entrant.test
         described["test"] = {metric: plain(score.mean) for metric, score in on_test.items()}
     return described | ({"error": error} if error else {})

@@ -4,14 +4,11 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 
-from mlexp.errors import listed
 from mlexp.page import Finding
 from mlexp.registry.metrics import METRICS
 from mlexp.results.scoring import Score
 from mlexp.results.standings import Comparison, Entrant, Standings
-from mlexp.results.wording import chance, counted, number
-
-MOST_NAMED = 4
+from mlexp.results.wording import chance, counted, in_words, number
 
 TESTS = {
     "corrected_t": "the corrected resampled t-test (Nadeau and Bengio 2003)",
@@ -61,32 +58,26 @@ def _headline(standings: Standings, winner: Entrant) -> str:
 
 
 def _names(comparisons: list[Comparison]) -> str:
-    """Semicolons keep apart names that have commas of their own."""
-    names = [comparison.second.name for comparison in comparisons]
-    if len(names) > MOST_NAMED:
-        names[MOST_NAMED - 1 :] = [f"{len(names) - MOST_NAMED + 1:,} more"]
-    separator = "; " if any("," in name for name in names) else ", "
-    return f"{separator.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
+    return in_words([comparison.second.name for comparison in comparisons])
 
 
 def _rivals(standings: Standings) -> str:
-    if not standings.against_winner:
+    rivals = standings.against_winner
+    if not rivals:
         return ""
-    next_best = standings.against_winner[0]
-    gap = abs(next_best.difference.value)
-    lead = f"leads {next_best.second.name} by {number(gap)}" if gap else f"ties with {next_best.second.name}"
-    text = f"It {lead}{_p(next_best, standings)}"
-    close = [one for one in standings.against_winner if not standings.favours_first(one)]
-    beaten = len(standings.against_winner) - len(close)
-    if standings.scorer.approximate:
-        text += "; by approximate intervals, as this scheme allows no test, it"
+    gap, runner_up = abs(rivals[0].difference.value), rivals[0].second.name
+    lead = f"leads {runner_up} by {number(gap)}" if gap else f"ties with {runner_up}"
+    close = [one for one in rivals if not standings.favours_first(one)]
+    beaten = [one for one in rivals if standings.favours_first(one)]
+    if len(rivals) == 1:
+        verdict = "the two are not shown to differ" if close else "the lead is more than chance"
+    elif not close or not beaten:
+        verdict = "it is not shown to differ from any other" if close else "it is better than all the others"
     else:
-        text += ", and"
-    if not close:
-        return f"{text} is better than {'it' if beaten == 1 else 'every other candidate'}."
-    whom = "it" if close == [next_best] else _names(close)
-    rest = f"; it is better than the other{f' {beaten:,}' if beaten > 1 else ''}" if beaten else ""
-    return f"{text} is not shown to differ from {whom}{rest}."
+        rest = _names(beaten) if len(beaten) == 1 else f"the other {len(beaten):,}"
+        verdict = f"it is better than {rest}, but not shown to differ from {_names(close)}"
+    basis = "by approximate intervals, " if standings.scorer.approximate else ""
+    return f"It {lead}{_p(rivals[0], standings)}; {basis}{verdict}."
 
 
 def _reference(standings: Standings) -> str:
@@ -141,14 +132,13 @@ def notes(standings: Standings) -> Iterator[str]:
     for one in contest.metrics:
         if one.name not in METRICS and not one.name.startswith("hits@"):
             direction = "higher" if one.higher_is_better else "lower"
-            yield f"For {one.name}, {direction} is taken as better (the function's `higher_is_better` sets this)."
+            yield f"For {one.name}, {direction} is taken as better; its `higher_is_better` sets this."
         if contest.truth.weights is not None and not one.weighted:
             yield f"{one.name} takes no row weights, so it counts every row alike."
     if standings.scorer.pooled:
         yield "Each split holds out one row, so the predictions are pooled and scored once."
-    if standings.winner and contest.reference and standings.reference:
-        if standings.reference.name != contest.reference:
-            yield f"The reference, {contest.reference}, has no score, so the winner takes its place."
+    if contest.reference and standings.reference and standings.reference.name != contest.reference:
+        yield f"The reference, {contest.reference}, has no score, so the winner takes its place."
     for entrant in standings.entrants:
         if entrant.card and (test := entrant.contender.test) and test.error:
             yield f"{entrant.name} has no score on the test file: {test.error}"
@@ -164,10 +154,10 @@ def _missing_scores(standings: Standings) -> Iterator[str]:
     total = len(standings.scorer.truths)
     for (metric, reason, partly), entrants in gaps.items():
         if partly:
-            counts = listed((f"{name} ({splits} of {total})" for name, splits in entrants), MOST_NAMED)
+            counts = in_words([f"{name} ({splits} of {total})" for name, splits in entrants])
             yield f"{metric} is missing on splits where {reason}; the mean is over the rest for {counts}."
         else:
-            yield f"{metric} is missing for {listed((name for name, _ in entrants), MOST_NAMED)}: {reason}."
+            yield f"{metric} is missing for {in_words([name for name, _ in entrants])}: {reason}."
 
 
 def methods(standings: Standings) -> str:

@@ -1,6 +1,9 @@
-"""Numbers inside sentences."""
+"""Numbers and names inside sentences."""
 
 import math
+from collections.abc import Sequence
+
+MOST_NAMED = 4
 
 
 def number(value: float) -> str:
@@ -17,6 +20,14 @@ def chance(p: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def in_words(names: Sequence[str]) -> str:
+    """`a, b and c`. Semicolons keep apart names that have commas of their own."""
+    if len(names) > MOST_NAMED:
+        names = [*names[: MOST_NAMED - 1], f"{len(names) - MOST_NAMED + 1:,} more"]
+    separator = "; " if any("," in name for name in names) else ", "
+    return f"{separator.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
 
 
 def plain(value: float) -> float | None:

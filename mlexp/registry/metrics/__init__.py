@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mlexp.errors import UserError, listed, no_such
+from mlexp.registry.imports import import_object
 from mlexp.registry.metrics import class_scores, classes, clusters, regression, spans
 from mlexp.registry.metrics.custom import from_function
 from mlexp.registry.metrics.metric import Metric, Undefined
@@ -37,12 +38,7 @@ def get_metric(name: str, folder: Path | None = None) -> Metric:
         return METRICS[name]
     if "." not in name:
         raise no_such("metric", name, METRICS, KEY)
-    from mlexp.registry.imports import import_object
-
-    try:
-        function = import_object(name, folder or Path.cwd())
-    except UserError as error:
-        raise UserError(error.message, KEY) from error
+    function = import_object(name, folder, KEY)
     if not callable(function) or isinstance(function, type):
         raise UserError(f"{name!r} is not a function. A metric is called as f(y_true, y_pred).", KEY)
     return from_function(name, function)

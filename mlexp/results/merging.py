@@ -1,0 +1,82 @@
+"""Several runs as one contest. Their predictions are paired only if the rows and splits are the same."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from mlexp.engine.fit import Split
+from mlexp.errors import UserError
+from mlexp.registry.outcomes import Truth
+from mlexp.results.contest import Contest
+
+ADVICE = (
+    "Runs are compared row by row, so they need the same data, target, seed and evaluation. "
+    "Put the candidates in one config, or run them again alike."
+)
+
+
+def merge(contests: dict[str, Contest]) -> Contest:
+    """The first run's metric ranks. A name that several runs use gains its run's."""
+    (first_name, first), *others = contests.items()
+    for name, other in others:
+        if reason := _mismatch(first, other):
+            raise UserError(f"{first_name} and {name} cannot be compared: {reason}. {ADVICE}")
+    shares_test = all(_same_test(first, other) for _, other in others)
+    uses = Counter(contender.name for contest in contests.values() for contender in contest.contenders)
+
+    def unique(name: str, run: str) -> str:
+        return f"{name} ({run})" if uses[name] > 1 else name
+
+    contenders = [
+        replace(contender, name=unique(contender.name, run), test=contender.test if shares_test else None)
+        for run, contest in contests.items()
+        for contender in contest.contenders
+    ]
+    metrics = {metric.name: metric for contest in contests.values() for metric in contest.metrics}
+    return replace(
+        first,
+        contenders=contenders,
+        metrics=list(metrics.values()),
+        test=first.test if shares_test else None,
+        reference=first.reference and unique(first.reference, first_name),
+    )
+
+
+def _mismatch(first: Contest, other: Contest) -> str | None:
+    if first.task.name != other.task.name:
+        return f"one is {first.task.name} and the other {other.task.name}"
+    rows, other_rows = _rows_used(first), _rows_used(other)
+    if len(rows) != len(other_rows):
+        return f"their rows differ ({len(rows):,} and {len(other_rows):,})"
+    if not _same_truth(first.truth[rows], other.truth[other_rows]):
+        return "their rows differ in their targets or weights"
+    if first.truth.positive != other.truth.positive:
+        return "their positive classes differ"
+    if len(first.splits) != len(other.splits):
+        return f"their splits differ ({len(first.splits):,} and {len(other.splits):,})"
+    return None if all(map(_same_split, first.splits, other.splits)) else "their splits differ"
+
+
+def _rows_used(contest: Contest) -> np.ndarray:
+    used = np.zeros(len(contest.truth), dtype=bool)
+    for split in contest.splits:
+        used[split.train] = used[split.held_out] = True
+    return np.flatnonzero(used)
+
+
+def _same_truth(first: Truth, other: Truth) -> bool:
+    weights = [np.ones(len(truth)) if truth.weights is None else truth.weights for truth in (first, other)]
+    same_values = np.array_equal(first.values, other.values, equal_nan=True)
+    return first.names == other.names and same_values and np.array_equal(*weights)
+
+
+def _same_split(first: Split, other: Split) -> bool:
+    same_training = np.array_equal(np.sort(first.train), np.sort(other.train))
+    return same_training and np.array_equal(first.held_out, other.held_out)
+
+
+def _same_test(first: Contest, other: Contest) -> bool:
+    if first.test is None or other.test is None or not _same_split(first.test, other.test):
+        return False
+    return _same_truth(first.truth[first.test.held_out], other.truth[other.test.held_out])
