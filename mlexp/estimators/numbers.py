@@ -83,17 +83,17 @@ class Dates(Numbers):
 class Bins(Measured):
     """Indicators of quantile bins over another transformer's numbers, for models of counts."""
 
-    def __init__(self, numbers: Numbers) -> None:
-        self.numbers = numbers
+    def __init__(self, transformer: Numbers) -> None:
+        self.transformer = transformer
 
     def measure(self, frame: pd.DataFrame) -> Any:
-        return self.numbers.measure(frame)
+        return self.transformer.measure(frame)
 
     def measure_key(self) -> str:
-        return type(self.numbers).__name__
+        return type(self.transformer).__name__
 
     def learn(self, measurements: Any, y: Any = None) -> sparse.csr_matrix:
-        values = self.numbers.learn(measurements)
+        values = self.transformer.learn(measurements)
         count = int(np.clip(np.cbrt(len(values)), 2, 32))
         self.edges_ = [self.cut(column, count) for column in values.T]
         return self.apply(measurements)
@@ -108,7 +108,7 @@ class Bins(Measured):
         return edges
 
     def apply(self, measurements: Any) -> sparse.csr_matrix:
-        values = self.numbers.apply(measurements)
+        values = self.transformer.apply(measurements)
         starts = np.cumsum([0, *(len(edges) + 1 for edges in self.edges_)])
         bins = [np.searchsorted(edges, column) for edges, column in zip(self.edges_, values.T, strict=True)]
         indices = (np.column_stack(bins) + starts[:-1]).ravel()
@@ -118,6 +118,6 @@ class Bins(Measured):
     def get_feature_names_out(self, input_features: Any = None) -> list[str]:
         return [
             f"{name} in ({low:g}, {high:g}]"
-            for name, edges in zip(self.numbers.names_, self.edges_, strict=True)
+            for name, edges in zip(self.transformer.names_, self.edges_, strict=True)
             for low, high in zip([-np.inf, *edges], [*edges, np.inf], strict=True)
         ]

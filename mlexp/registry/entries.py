@@ -105,6 +105,8 @@ class Model(Entry):
     """Whether numbers that stand beside categories or text should be binned for it."""
     reads: Literal["features", "symbols", "rows"] = "features"
     """`symbols` are one column of level codes for each category; `rows` are the raw frame."""
+    column_parameters: tuple[str, ...] = ()
+    """If it reads raw rows: the parameters that name the columns it needs."""
     wraps: Literal["models", "pipelines"] | None = None
     """What its `estimator` or `estimators` become: bare models, or pipelines with their own features."""
     uses_unlabelled: bool = False

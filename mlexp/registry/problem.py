@@ -7,6 +7,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from mlexp.data.dataset import Dataset
     from mlexp.registry.outcomes import Truth
     from mlexp.registry.tasks import Task
@@ -21,6 +23,7 @@ class Problem:
     left_out: dict[str, str] = field(default_factory=dict)
     """The columns that automatic features skip, each with the reason."""
     seed: int = 0
+    _varieties: dict[str, int] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def columns(self) -> list[str]:
@@ -37,3 +40,18 @@ class Problem:
         """Whether text or sparse columns are most of what automatic features read."""
         texts = sum(self.dataset.types[name] == "text" for name in self.columns)
         return 4 * (texts + len(self.sparse_columns)) >= len(self.columns) > 0
+
+    @cached_property
+    def characters(self) -> dict[str, int]:
+        """How much training text each text column holds."""
+        texts = [name for name, kind in self.dataset.types.items() if kind == "text"]
+        return {name: int(self.training_column(name).str.len().sum()) for name in texts}
+
+    def variety(self, column: str) -> int:
+        """How many distinct values a column has in the training file."""
+        if column not in self._varieties:
+            self._varieties[column] = self.training_column(column).nunique(dropna=False)
+        return self._varieties[column]
+
+    def training_column(self, name: str) -> pd.Series:
+        return self.dataset.frame[name].iloc[: len(self.dataset.parts["train"])]

@@ -12,6 +12,9 @@ def naive_bayes(call: Call, context: Context) -> Call:
     if variant not in VARIANTS:
         raise no_such("variant", variant, VARIANTS, (*context.key, "variant"))
     call = Call(f"sklearn.naive_bayes.{variant.title()}NB", call.without("variant").parameters)
+    if {"alpha", "var_smoothing"} <= call.parameters.keys():
+        # `--tune` offers both kinds of smoothing, and a variant has one.
+        call = call.without("alpha" if variant == "gaussian" else "var_smoothing")
     if variant == "multinomial" and context.automatic and context.wide:
         # Tf-idf weights are far smaller than the counts that add-one smoothing suits.
         return call.with_defaults(alpha=0.05)

@@ -1,0 +1,80 @@
+"""Results by the hash of what they depend on. Whatever goes wrong here costs only time."""
+
+import contextlib
+import os
+import pickle
+import shutil
+import uuid
+import zlib
+from pathlib import Path
+from typing import Any
+
+MOST_BYTES = 2 * 2**30
+
+
+class Cache:
+    def __init__(self, runs_dir: Path, most_bytes: int = MOST_BYTES) -> None:
+        self.folder = Path(runs_dir) / ".cache"
+        self.most_bytes = most_bytes
+        self._written_since_trim = 0
+
+    def get(self, key: str) -> Any:
+        """None if the entry is missing or damaged."""
+        path = self.folder / key
+        try:
+            data = memoryview(path.read_bytes())
+            if data[:4] != _checksum(key, data[4:]):
+                return None
+            value = pickle.loads(data[4:])
+        except Exception:
+            return None
+        with contextlib.suppress(OSError):
+            os.utime(path)
+        return value
+
+    def put(self, key: str, value: Any) -> None:
+        # Written under a name of its own and then renamed, so that no reader sees half of it.
+        draft = self.folder / f"{key}.{uuid.uuid4().hex}"
+        try:
+            data = pickle.dumps(value, protocol=5)
+            if len(data) > self.most_bytes // 4:
+                return
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with draft.open("wb") as file:
+                file.writelines([_checksum(key, data), data])
+            draft.replace(self.folder / key)
+        except (OSError, pickle.PicklingError, AttributeError, TypeError):
+            with contextlib.suppress(OSError):
+                draft.unlink()
+            return
+        self._written_since_trim += len(data)
+        if self._written_since_trim > self.most_bytes // 8:
+            self.trim()
+
+    def trim(self) -> None:
+        """Drop the entries that were used longest ago, down to the bound."""
+        if not self._written_since_trim:
+            return
+        self._written_since_trim, total = 0, 0
+        for path, facts in sorted(self._entries(), key=lambda entry: -entry[1].st_mtime):
+            total += max(facts.st_size, 4096)
+            if total > self.most_bytes:
+                with contextlib.suppress(OSError):
+                    path.unlink()
+
+    def clear(self) -> int:
+        """Empty the cache, and return how many bytes it held."""
+        size = sum(facts.st_size for _, facts in self._entries())
+        shutil.rmtree(self.folder, ignore_errors=True)
+        return size
+
+    def _entries(self) -> list[tuple[Path, os.stat_result]]:
+        entries = []
+        for path in self.folder.glob("*"):
+            with contextlib.suppress(OSError):  # another run may be trimming too
+                entries.append((path, path.stat()))
+        return entries
+
+
+def _checksum(key: str, data: bytes | memoryview) -> bytes:
+    return zlib.crc32(data, zlib.crc32(key.encode())).to_bytes(4)

@@ -1,0 +1,179 @@
+"""Places to run jobs: this process, or worker processes that can each die or be stopped alone."""
+
+import contextlib
+import gc
+import multiprocessing
+import os
+import pickle
+import signal
+import sys
+import threading
+import time
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from multiprocessing.connection import Connection, wait
+from typing import Any, Protocol
+
+import cloudpickle
+
+FORKS = sys.platform == "linux"
+"""A forked worker starts in milliseconds, with the imports and the data. Elsewhere forking is not safe."""
+SECONDS_TO_START = 0.05 if FORKS else 3.0
+
+Work = Callable[[Any], Any]
+
+
+@dataclass(frozen=True)
+class Lost:
+    """In place of a job's result: why there is none."""
+
+    reason: str
+
+
+class Pool(Protocol):
+    """Numbered slots, each running one job at a time."""
+
+    size: int
+
+    def submit(self, slot: int, job: Any) -> None: ...
+    def collect(self, seconds: float) -> list[tuple[int, Any]]:
+        """The slots that finish within this time, with their results."""
+
+    def stop(self, slot: int) -> None: ...
+    def close(self) -> None: ...
+
+
+def core_count(jobs: int | None) -> int:
+    import joblib
+
+    return jobs or joblib.cpu_count()
+
+
+class ThisProcess:
+    size = 1
+
+    def __init__(self, work: Work) -> None:
+        self.work = work
+
+    def submit(self, slot: int, job: Any) -> None:
+        self.job = job
+
+    def collect(self, seconds: float) -> list[tuple[int, Any]]:
+        return [(0, self.work(self.job))]
+
+    def stop(self, slot: int) -> None:
+        """Never needed: a job is over by the time `collect` returns."""
+
+    def close(self) -> None:
+        """Nothing was started."""
+
+
+class Processes:
+    """A process for each slot. joblib's own pools end every job when one worker dies."""
+
+    def __init__(self, work: Work, size: int) -> None:
+        self.work, self.size = work, size
+        self.workers: dict[int, tuple[Any, Connection]] = {}
+        self.busy: set[int] = set()
+
+    def submit(self, slot: int, job: Any) -> None:
+        if slot in self.workers and not self.workers[slot][0].is_alive():
+            self.stop(slot)
+        if slot not in self.workers:
+            self.workers[slot] = self._start()
+        self.busy.add(slot)
+        with contextlib.suppress(OSError):  # `collect` reports a worker that has died
+            self.workers[slot][1].send_bytes(cloudpickle.dumps(job))
+
+    def collect(self, seconds: float) -> list[tuple[int, Any]]:
+        slots: dict[Any, int] = {self.workers[slot][1]: slot for slot in self.busy}
+        results = [(slots[pipe], self._receive(slots[pipe])) for pipe in wait(list(slots), seconds)]
+        self.busy -= {slot for slot, _ in results}
+        return results
+
+    def stop(self, slot: int) -> None:
+        process, pipe = self.workers.pop(slot)
+        self.busy.discard(slot)
+        if process.is_alive():
+            os.kill(process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+        process.join()
+        pipe.close()
+
+    def close(self) -> None:
+        for slot in list(self.workers):
+            self.stop(slot)
+
+    def _receive(self, slot: int) -> Any:
+        process, pipe = self.workers[slot]
+        try:
+            return pickle.loads(pipe.recv_bytes())
+        except (EOFError, OSError):
+            process.join(1)
+            self.stop(slot)
+            return Lost(f"its worker process died (exit code {process.exitcode}), perhaps out of memory")
+
+    def _start(self) -> tuple[Any, Connection]:
+        if FORKS:
+            context: Any = multiprocessing.get_context("fork")
+        else:
+            from joblib.externals.loky.backend import get_context
+
+            context = get_context("loky")  # unlike `spawn`, it does not run the user's script again
+        ours, theirs = multiprocessing.Pipe()
+        work = self.work if FORKS else cloudpickle.dumps(self.work)
+        process = context.Process(target=_serve, args=(work, theirs, os.getpid()))
+        # The threads that Python warns of are idle pools of BLAS and Arrow, which survive a fork.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            process.start()
+        theirs.close()
+        if not FORKS:
+            ours.recv_bytes()  # so that the imports do not count towards a timeout
+        return process, ours
+
+
+def _serve(work: Any, pipe: Connection, parent: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+    gc.freeze()  # collecting would copy every page shared with the parent
+    os.dup2(2, 1)  # standard output is for results, whatever a model prints
+    if not FORKS:
+        work = pickle.loads(work)
+        pipe.send_bytes(b"ready")
+    while True:
+        try:
+            job = pipe.recv_bytes()
+        except EOFError:
+            return
+        try:
+            result = cloudpickle.dumps(work(pickle.loads(job)))
+        except Exception as error:
+            result = pickle.dumps(Lost(f"{type(error).__name__}: {error}"))
+        pipe.send_bytes(result)
+
+
+def _end_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
+
+
+def parallel_map(function: Work, items: Sequence[Any], jobs: int | None) -> list[Any]:
+    """`function` of each item, on several cores where workers cost nothing to start."""
+    size = min(core_count(jobs), len(items))
+    if size < 2 or not FORKS:
+        return [function(item) for item in items]
+    results = dict(_results(Processes(lambda position: function(items[position]), size), len(items)))
+    return [function(item) if isinstance(results[at], Lost) else results[at] for at, item in enumerate(items)]
+
+
+def _results(pool: Pool, count: int) -> Iterator[tuple[int, Any]]:
+    waiting, running = list(reversed(range(count))), {}
+    with contextlib.closing(pool):
+        while waiting or running:
+            for slot in range(pool.size):
+                if waiting and slot not in running:
+                    running[slot] = waiting.pop()
+                    pool.submit(slot, running[slot])
+            for slot, result in pool.collect(1):
+                yield running.pop(slot), result
