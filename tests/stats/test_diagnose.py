@@ -178,6 +178,13 @@ def test_a_test_file_that_overlaps_or_has_shifted(noise, random):
     assert (codes(overlapping), overlapping.shared) == ({"train-test-overlap": []}, {"test": 30})
 
 
+def test_people_of_other_names_are_no_overlap(noise, random):
+    train = noise.assign(name=[f"Person {name}" for name in people(random)])
+    test = train[:100].assign(name=people(random)[:100])
+    assert "train-test-overlap" not in codes(diagnose(dataset_of(train, test, text=["name"])))
+    assert "train-test-overlap" in codes(diagnose(dataset_of(train, train[:100], text=["name"])))
+
+
 def test_classes_and_columns_in_poor_health(noise):
     frame = noise.assign(
         y=["no"] * 297 + ["yes"] * 3, same="x", empty=np.nan, gappy=noise["a"].where(noise["b"] > 0.5)

@@ -33,7 +33,7 @@ def section(study: Study, ranked: list[str]) -> Page:
     drawn = order[: len(study.dataset.target) + len(ranked)]
     caption = "Entropy is in bits. ks_d is the distance from the fitted normal, with Lilliefors' p-value."
     tables = [
-        _overview([described[name] for name in order], is_ranked=bool(study.targets)),
+        _overview([described[name] for name in order], study),
         *distributions.of_numbers(study, [described[name] for name in drawn]),
         *distributions.of_levels({name: frequencies[name] for name in drawn if name in frequencies}),
         *distributions.of_dates(study, [described[name] for name in drawn]),
@@ -100,7 +100,7 @@ def _frequencies(study: Study, column: Column) -> dict[str, int] | None:
     return {labels[position]: int(counts[position]) for position in order.tolist()}
 
 
-def _overview(summaries: list[dict[str, Any]], is_ranked: bool) -> Table:
+def _overview(summaries: list[dict[str, Any]], study: Study) -> Table:
     frame = pd.DataFrame(
         {
             "column": summary["name"],
@@ -111,8 +111,10 @@ def _overview(summaries: list[dict[str, Any]], is_ranked: bool) -> Table:
         }
         for summary in summaries
     )
-    caption = "The target first, then the columns that go most with it." if is_ranked else ""
-    return Table("overview", "Columns", SECTION, frame, caption, terminal_rows=TERMINAL_ROWS, report_rows=100)
+    caption = "The target first, then the columns that go most with it." if study.targets else ""
+    # What was asked for by name has taken some of the screen.
+    printed = TERMINAL_ROWS // 3 if study.settings.by or study.settings.pairs else TERMINAL_ROWS
+    return Table("overview", "Columns", SECTION, frame, caption, terminal_rows=printed, report_rows=100)
 
 
 def _in_a_phrase(summary: dict[str, Any]) -> str:
@@ -125,7 +127,7 @@ def _in_a_phrase(summary: dict[str, Any]) -> str:
         return ""
     if "vocabulary" in summary:
         unit = "words" if summary["type"] == "text" else "items"
-        return f"median {short(summary['length_median'])} of {summary['vocabulary']:,} {unit}"
+        return f"median {short(summary['length_median'])} {unit}; {summary['vocabulary']:,} different"
     mode = summary["mode"]
     mode = mode if len(mode) <= LONGEST_LEVEL else mode[: LONGEST_LEVEL - 1] + "…"
     return f"commonest {mode} ({summary['mode_share']:.0%})"

@@ -57,8 +57,8 @@ def _shift_tables(shifts: pd.DataFrame, parts: int) -> list[Table]:
     chart = Chart("bars", "distance", "column", "part" if parts > 1 else None, x_label="Distance", y_label="")
     title, rest = "Shift from the training rows", left_out(MOST_BARS, len(names))
     return [
-        Table("largest_shifts", title, SECTION, drawn.drop(columns="p"), caption + rest, chart, 3, 0),
-        Table("shift", "Shift of every column", SECTION, shifts, caption, report_rows=30),
+        Table("largest_shifts", "The largest shifts", SECTION, drawn, caption + rest, chart, 0, 0),
+        Table("shift", title, SECTION, shifts, caption, terminal_rows=3, report_rows=30),
     ]
 
 

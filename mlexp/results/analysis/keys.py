@@ -70,7 +70,7 @@ def _one_key(study: Study, key: Column, name: str, page: Page) -> dict[str, Any]
     those = f" Those with at least {fewest:,} rows: {len(table):,} of {len(everyone):,}." * (fewest > 1)
     each, bins = f"each {key.name}", panels([column for column in columns[:3] if column.count], histogram)
     page.tables += [
-        Table(name, f"Rows{of_target}, by {key.name}", SECTION, listing, those.strip(), None, 5, 2000),
+        Table(name, f"Rows{of_target}, by {key.name}", SECTION, listing, those.strip(), None, 3, 2000),
         Table(f"{name}_columns", f"Statistics over {each}", SECTION, pd.DataFrame(described)),
         Table(f"{name}_histograms", f"Over {each}", SECTION, bins, "", histogram_chart(label="Keys"), 0, 0),
         Table(f"{name}_outliers", f"Outliers by {key.name}", SECTION, outliers, report_rows=10),

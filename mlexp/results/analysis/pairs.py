@@ -11,7 +11,15 @@ from mlexp.errors import UserError
 from mlexp.page import Chart, Page, Table
 from mlexp.results.analysis.study import Study, records
 from mlexp.stats.adjustment import holm
-from mlexp.stats.associate import Binned, associate, crosstab, groups_and_amounts, strength, summarise_groups
+from mlexp.stats.associate import (
+    OTHER,
+    Binned,
+    associate,
+    crosstab,
+    groups_and_amounts,
+    strength,
+    summarise_groups,
+)
 from mlexp.stats.column import CATEGORIES, Column
 
 SECTION = "Chosen pairs"
@@ -35,7 +43,7 @@ def section(study: Study) -> Page:
     for number, ((a, b), statistics) in enumerate(zip(chosen, found, strict=True), start=1):
         name = f"pair_{number}"
         for table in in_full(study, a.column, b.column, statistics, name, SECTION, both_ways=True):
-            is_printed = table.name in (f"{name}_table", f"{name}_groups")
+            is_printed = table.name == f"{name}_{'table' if 'chi2' in statistics else 'groups'}"
             page.tables.append(replace(table, terminal_rows=12 * is_printed))
             if table.report_rows:
                 statistics[table.name.removeprefix(f"{name}_")] = records(table.frame)
@@ -89,8 +97,12 @@ def in_full(
     draws_boxes = split and (both_ways or not draws_mosaic)
     if draws_mosaic:
         chart = Chart("mosaic", x_label=f"Share of {b.name}", y_label=a.name)
-        counts = _labelled(crosstab(a, b, MOST_IN_A_MOSAIC), a.name)
-        yield Table(f"{name}_mosaic", title, section, counts, caption, chart, report_rows=0)
+        counts, rest = crosstab(a, b, MOST_IN_A_MOSAIC), ""
+        if a.distinct > MOST_IN_A_MOSAIC and len(counts) > 1:
+            # The pooled rest would squeeze the named levels into slivers.
+            counts = counts.drop(index=OTHER, errors="ignore")
+            rest = f" The {len(counts)} commonest of {a.distinct:,} levels are drawn."
+        yield Table(f"{name}_mosaic", title, section, _labelled(counts, a.name), caption + rest, chart, 0, 0)
     if as_levels:
         counts = with_margins(crosstab(a, b, MOST_LEVELS))
         shares = counts.div(counts.iloc[:, -1], axis=0).iloc[:, :-1]

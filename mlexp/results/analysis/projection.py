@@ -32,7 +32,11 @@ def section(study: Study, ranked: list[str]) -> Page:
         {"component": np.arange(1, len(shares) + 1), "explained": shares, "cumulative": shares.cumsum()}
     )
     chart = Chart(
-        "lines", "component", "cumulative", x_label="Components", y_label="Share of variance explained"
+        "lines",
+        "component",
+        "cumulative",
+        x_label="Components",
+        y_label="Share of variance explained together",
     )
     tables = [
         Table("explained_variance", "Principal components", SECTION, variance, f"Of {source}.", chart),
@@ -86,7 +90,7 @@ def _points(study: Study, components: Components, source: str, wants_tsne: bool)
             f"Component {n} ({share:.0%} of variance)" for n, share in enumerate(components.explained, 1)
         ]
         caption = f"The first two principal components of {source}."
-    frame = pd.DataFrame({"row": rows, "x": points[:, 0], "y": points[:, 1]})
+    frame = pd.DataFrame({"row": rows, "dimension_1": points[:, 0], "dimension_2": points[:, 1]})
     series = None
     if target is not None:
         series = f"{target.name} (target)" if target.name in frame else target.name
@@ -95,5 +99,5 @@ def _points(study: Study, components: Components, source: str, wants_tsne: bool)
             frame[series] = pd.Categorical.from_codes(codes[rows], names).remove_unused_categories()
         else:
             frame[series] = target.numbers[rows]
-    chart = Chart("scatter", "x", "y", series, x_label=labels[0], y_label=labels[1])
+    chart = Chart("scatter", "dimension_1", "dimension_2", series, x_label=labels[0], y_label=labels[1])
     return Table("projection", "The rows in two dimensions", SECTION, frame, caption + sampled, chart, 0, 0)

@@ -51,8 +51,10 @@ def section(study: Study) -> tuple[Page, list[str]]:
     leading = [(a.column, b.column) for a, b in (tried[i].columns(study) for i in order[:MOST_COMPARED])]
 
     page = Page(SECTION, [_answer(found, len(targets))], tables=list(_ranking(found, len(targets))))
-    for number, ((feature, target), statistics) in enumerate(zip(leading, found[:IN_FULL], strict=False), 1):
-        page.tables += pairs.in_full(study, feature, target, statistics, f"strongest_{number}", SECTION)
+    # The strongest few, and the strongest of each other kind of pair.
+    kinds = [each["test"] for each in found[:MOST_BARS]]
+    for rank in sorted({*range(len(kinds))[:IN_FULL], *map(kinds.index, kinds)}):
+        page.tables += pairs.in_full(study, *leading[rank], found[rank], f"strongest_{rank + 1}", SECTION)
     page.tables += _details(leading, found)
     page.summary["associations"] = found
     if len(targets) < len(study.all_targets):
@@ -84,20 +86,25 @@ def _ranking(found: list[dict[str, Any]], targets: int) -> Iterator[Table]:
         {
             "column": _label(each, targets),
             "strength": each["strength"],
+            "rows": each["rows"],
             "effect": _effect(each),
             "gain in bits": each.get("information_gain", np.nan),
             "p_adjusted": each["p_adjusted"],
         }
-        for each in found[:MOST_BARS]
+        for each in found
     ).dropna(axis=1, how="all")
     title = "What goes with " + ("the targets" if targets > 1 else found[0]["target"])
     chart = Chart("bars", "strength", "column", x_label="Strength of association", y_label="")
-    caption = STRENGTH + left_out(len(brief), len(found), "pairs" if targets > 1 else "columns")
-    yield Table("ranking", title, SECTION, brief, caption, chart, TERMINAL_ROWS, report_rows=0)
+    caption = STRENGTH + left_out(MOST_BARS, len(found), "pairs" if targets > 1 else "columns")
+    yield Table("strongest", title, SECTION, brief[["column", "strength"]][:MOST_BARS], caption, chart, 0, 0)
+    caption = "Strength counts missing values as a level. The other figures are of the `rows` that have both values."
+    yield Table(
+        "ranking", title, SECTION, brief, caption, terminal_rows=TERMINAL_ROWS, report_rows=MOST_COMPARED
+    )
     frame = pd.DataFrame(found)
     frame.insert(3, "p_adjusted", frame.pop("p_adjusted"))
     caption = "Over the rows that have both values. p_adjusted is Holm's adjustment of the p of `test`."
-    yield Table("associations", "All statistics of each pair", SECTION, frame, caption, report_rows=30)
+    yield Table("associations", "All statistics of each pair", SECTION, frame, caption, report_rows=10)
 
 
 def _effect(found: dict[str, Any]) -> str:

@@ -106,5 +106,5 @@ def left_out(shown: int, total: int, what: str = "columns") -> str:
 
 
 def short(number: float) -> str:
-    """A number for a sentence."""
-    return f"{number:,.0f}" if 1000 <= abs(number) < 1e15 else f"{number:.4g}"
+    """A number for a sentence. A year gets no comma."""
+    return f"{number:,.0f}" if 9999 < abs(number) < 1e15 else f"{number:.4g}"

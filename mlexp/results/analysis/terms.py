@@ -32,7 +32,7 @@ def section(study: Study, ranked: list[str]) -> Page:
             marks["class"] = [labels[code] for code in marks["class"]]
         frame = pd.concat(found, names=["column"]).reset_index(level=0)
         page.summary["terms"] = records(frame)
-        page.tables += _marks(frame, study.target.name) if len(frame) else []
+        page.tables += _marks(frame, study.target.name, ranked) if len(frame) else []
     lengths = panels([study.binned(name).column for name in names[:MOST_PANELS]], histogram)
     caption = "Words in each text, or items in each list." + left_out(MOST_PANELS, len(names))
     page.tables.append(
@@ -71,8 +71,8 @@ def _classes(target: Column) -> tuple[np.ndarray, list[str]]:
     return sides, [f"up to {short(median)}", f"over {short(median)}"]
 
 
-def _marks(frame: pd.DataFrame, target: str) -> list[Table]:
-    """All are stored. The column with the most telling term is printed and drawn."""
+def _marks(frame: pd.DataFrame, target: str, ranked: list[str]) -> list[Table]:
+    """All are stored. The column with the most telling term is drawn, and printed if it ranks high."""
     column = frame["column"].iloc[frame["information_gain"].argmax()]
     own = frame[frame["column"] == column]
     lines = own.groupby("class", sort=False)["term"].agg(lambda terms: ", ".join(terms[:IN_A_LINE]))
@@ -84,7 +84,13 @@ def _marks(frame: pd.DataFrame, target: str) -> list[Table]:
     )
     rest = left_out(MOST_PANELS, len(lines), "classes")
     return [
-        Table("class_terms", title, SECTION, lines.reset_index(name="terms"), terminal_rows=8),
+        Table(
+            "class_terms",
+            title,
+            SECTION,
+            lines.reset_index(name="terms"),
+            terminal_rows=8 * (column in ranked[:5]),
+        ),
         Table("marking_terms", title, SECTION, drawn, caption + rest, chart, report_rows=0),
         Table("terms", "Marking terms of every column", SECTION, frame, caption, report_rows=0),
     ]

@@ -1,6 +1,6 @@
 """What in the data would hurt a model or make its score wrong. Every command asks before it fits."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,7 +38,7 @@ def diagnose(dataset: Dataset, duplicates: str = "auto", named: Collection[str] 
     copies = leaks.find_copies(inputs, targets)
     kinds = find_identifiers([c for c in inputs if c.name not in copies and c.name != dataset.time])
     identifiers = {
-        column.name: f"holds {kind} that identify rows ({column.distinct:,} distinct in {len(column):,})"
+        column.name: f"identifies rows ({column.distinct:,} distinct {kind} in {len(column):,} rows)"
         for column, kind in kinds.items()
     }
     left_out = {name: reason for name, reason in (copies | identifiers).items() if name not in kept}
@@ -48,9 +48,9 @@ def diagnose(dataset: Dataset, duplicates: str = "auto", named: Collection[str] 
     repeated = repeats.examine(dataset, compared, sparse, naming, duplicates)
 
     findings = [
-        *(_suspect("target-leak", name, reason, name in kept) for name, reason in copies.items()),
+        *_suspects("target-leak", copies, kept),
         *leaks.telling_gaps(usable, targets),
-        *(_suspect("identifier-column", name, reason, name in kept) for name, reason in identifiers.items()),
+        *_suspects("identifier-column", identifiers, kept),
         *repeated.findings,
         *health.shifts(dataset, [c.name for c in usable if c.name not in identifiers]),
         *health.classes(targets, in_sequences=dataset.sequence is not None),
@@ -71,10 +71,12 @@ def _other_columns(dataset: Dataset) -> list[Column]:
     return roles + [column for column in ignored if column.name not in barred and column.type != "id"]
 
 
-def _suspect(code: str, name: str, reason: str, is_kept: bool) -> Finding:
-    action = (
-        "It is kept, because the config names it; scores that rest on it may not hold on new rows."
-        if is_kept
-        else "It is left out of automatic features. To keep it, give its type under dataset.types."
-    )
-    return Finding(code, f"{name!r} {reason}. {action}", [name])
+def _suspects(code: str, reasons: dict[str, str], kept: set[str]) -> Iterator[Finding]:
+    actions = {
+        False: "Left out of automatic features; to keep a column, give its type under dataset.types.",
+        True: "Kept, as the config asks, so scores may not hold on new rows.",
+    }
+    for is_kept, action in actions.items():
+        if names := [name for name in reasons if (name in kept) == is_kept]:
+            evidence = listed(f"{name!r} {reasons[name]}" for name in names)
+            yield Finding(code, f"{evidence}. {action}", names)

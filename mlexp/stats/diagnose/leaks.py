@@ -27,7 +27,7 @@ def find_copies(columns: list[Column], targets: list[Column]) -> dict[str, str]:
             continue
         for column in columns:
             if how := _how_copied(column, target, len(columns) * len(targets)):
-                copies[column.name] = f"is a copy of the target {target.name!r}: {how}"
+                copies[column.name] = f"is a copy of the target {target.name!r} ({how})"
     return copies
 
 
