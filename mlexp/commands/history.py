@@ -30,14 +30,14 @@ def list_runs(options: Options) -> list[dict[str, Any]]:
 def show(
     run: str, options: Options, table_format: TableFormat | None = None, table: str | None = None
 ) -> Run:
-    """Print a run again, or one of its tables. With `options.figures`, write its figures in that format too."""
+    """Print a run again, or one of its tables. With `options.figures`, add figures in that format."""
     found = load_run(run, options.runs_dir)
     if not found.folder.has_results:
         raise UserError(f"the run has no results; its status is {found.status}.", place=str(found.path))
     if options.figures:
         from mlexp.commands.publish import write_figures
 
-        write_figures(found.path, found.page, options)
+        write_figures(found.path, found.page, replace(options, cache=False))
     if table_format:
         options.screen.verbatim(_formatted(_chosen(found.page, table), table_format))
     elif table:

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mlexp.commands.run import Run
+from mlexp.engine.cache import Cache
+from mlexp.engine.workers import parallel_map
 from mlexp.page import Page, Table
 from mlexp.report import html
 from mlexp.report.drawing import Drawing, draw, drawing_key, is_drawn
@@ -48,7 +50,7 @@ def write_figures(path: Path, page: Page, options: Options) -> dict[Path, dict[s
         if drawing.png:
             write_bytes(folder / f"{table.name}.png", drawing.png)
         else:
-            options.screen.note(drawing.remarks[0])
+            options.screen.note(f"{table.name}.png: {drawing.remarks[0]}")
         if drawing.vector:
             write_bytes(folder / f"{table.name}.{options.figures}", drawing.vector)
     return drawings
@@ -61,4 +63,18 @@ def _pages(path: Path, page: Page) -> Iterator[tuple[Path, Page]]:
 
 
 def _drawn(tables: list[Table], options: Options) -> list[Drawing]:
-    return [draw(table, options.figures) for table in tables]
+    cache = Cache(options.runs_dir)
+    keys = [drawing_key(table, options.figures) for table in tables]
+    known = {key: cache.get(key) for key in keys} if options.cache else {}
+    # The largest first, so that no core is left alone with it at the end.
+    by_size = sorted(zip(keys, tables, strict=True), key=lambda pair: -pair[1].frame.size)
+    missing = {key: table for key, table in by_size if not known.get(key)}
+    if missing:
+        prepare()
+        drawn = parallel_map(partial(draw, vector_format=options.figures), [*missing.values()], options.jobs)
+        for key, drawing in zip(missing, drawn, strict=True):
+            known[key] = drawing
+            if options.cache and drawing.png:
+                cache.put(key, drawing)
+        cache.trim()
+    return [known[key] for key in keys]

@@ -82,7 +82,7 @@ class Run:
         # A frame keeps the report's styles and the notebook's apart.
         report = html.escape((self.path / REPORT).read_text(encoding="utf-8"))
         style = "width: 100%; height: 44em; border: 1px solid #d8dde3; border-radius: 6px"
-        return f'<iframe title="mlexp report" sandbox="allow-scripts" style="{style}" srcdoc="{report}"></iframe>'
+        return f'<iframe title="Report" sandbox="allow-scripts" style="{style}" srcdoc="{report}"></iframe>'
 
 
 def load_run(path: str | Path, runs_dir: str | Path = "runs", with_model: bool = False) -> Run:

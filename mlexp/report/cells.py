@@ -1,16 +1,21 @@
 """Values as text, for every medium."""
 
+from __future__ import annotations
+
 import math
 import re
 from collections.abc import Iterable
+from datetime import datetime
 from numbers import Integral, Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import pandas as pd
+if TYPE_CHECKING:
+    import pandas as pd
 
 CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 P_VALUE = re.compile(r"p|p[_ -](value|adjusted|holm)|.*_p")
 NAMES_A_THING = re.compile(r"(.*_)?(row|line|id|year|node)", re.IGNORECASE)
+MISSING = ("None", "nan", "NaT", "<NA>")
 MOST_DECIMALS = 6
 
 
@@ -50,9 +55,11 @@ def cell(value: Any) -> str:
     """One value, where no column sets its precision."""
     if isinstance(value, tuple | list):
         return ", ".join(map(cell, value))
-    if pd.api.types.is_scalar(value) and pd.isna(value):
+    if isinstance(value, str):
+        return visible(value)
+    if str(value) in MISSING:
         return ""
-    if isinstance(value, pd.Timestamp):
+    if isinstance(value, datetime):
         return str(value).removesuffix(" 00:00:00")
     if not is_number(value):
         return visible(str(value))

@@ -65,7 +65,12 @@ def tabulate(table: Table, console: Console) -> tuple[Grid, list[str]]:
 
 def tabulate_runs(rows: list[dict[str, Any]], console: Console) -> Grid:
     """A run's name is never broken, since it is there to be copied."""
-    scores = [f"{row['metric']} {cell(row['score'])}" if row["score"] is not None else "" for row in rows]
+    scores = [
+        f"{row['metric']} {fixed(row['score'], decimals_for([row['score']]))}"
+        if row["score"] is not None
+        else ""
+        for row in rows
+    ]
     texts = {name: [row[name] or "" for row in rows] for name in ("run", "status", "best")} | {
         "score": scores
     }
@@ -81,11 +86,8 @@ def tabulate_runs(rows: list[dict[str, Any]], console: Console) -> Grid:
 def _for_terminal(table: Table) -> Layout:
     layout = lay_out(table, table.terminal_rows)
     if not is_leaderboard(table):
-        columns = [
-            replace(column, cells=[shortened(text, LONGEST_TEXT) for text in column.cells])
-            for column in layout.columns
-        ]
-        return replace(layout, columns=columns)
+        key = ["* best"] if any(column.bold for column in layout.columns) else []
+        return Layout([_starred(column) for column in layout.columns], layout.standings, key + layout.notes)
     if len(table.frame) == 2 and BASELINE in layout.standings and FAILED not in layout.standings:
         return _by_metric(table)
     key = "   ".join(f"{MARKS[kind]} {MEANINGS[kind]}" for kind in MARKS if kind in layout.standings)
@@ -93,6 +95,12 @@ def _for_terminal(table: Table) -> Layout:
         return layout
     marks = Column("", [MARKS.get(standing, "") for standing in layout.standings], importance=ESSENTIAL)
     return Layout([marks, *layout.columns], layout.standings, [key, *layout.notes])
+
+
+def _starred(column: Column) -> Column:
+    """A star stands for bold type, which a pipe would lose."""
+    cells = [f"*{text}" if row in column.bold else text for row, text in enumerate(column.cells)]
+    return replace(column, cells=[shortened(text, LONGEST_TEXT) for text in cells])
 
 
 def _by_metric(table: Table) -> Layout:

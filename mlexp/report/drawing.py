@@ -38,7 +38,7 @@ def draw(table: Table, vector_format: str | None = None) -> Drawing:
     try:
         return charts.draw(table.frame, table.chart, vector_format)
     except Exception as error:  # The fits may have taken hours, and the numbers are in the CSV file.
-        return Drawing(remarks=[f"{table.name}.png could not be drawn ({type(error).__name__}: {error})."])
+        return Drawing(remarks=[f"The figure could not be drawn ({type(error).__name__}: {error})."])
 
 
 def drawing_key(table: Table, vector_format: str | None) -> str:

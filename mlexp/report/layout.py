@@ -1,12 +1,15 @@
 """A table laid out once, as text, for the terminal, HTML, LaTeX and Markdown."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from __future__ import annotations
 
-import pandas as pd
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 from mlexp.page import Table
 from mlexp.report.cells import cell, column_cells, decimals_for, fixed, is_number, p_value, visible
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 BEST, TIED, BASELINE, FAILED = "best", "not shown to differ", "baseline", "failed"
 INTERVAL = "95% interval"
@@ -54,6 +57,8 @@ def lay_out(table: Table, most_rows: int | None = None, most_columns: int | None
         shown = frame[(frame.index < len(shown)) | (frame["standing"] == BASELINE)]
         columns, standings = _leaderboard_columns(shown), shown["standing"].fillna("").tolist()
         notes = _failures(frame)
+    elif table.name == "by_dataset":
+        columns, standings, notes = _data_set_columns(shown), [""] * len(shown), []
     else:
         columns = [_column(str(name), values) for name, values in shown.iloc[:, :most_columns].items()]
         standings, notes = [""] * len(shown), []
@@ -105,6 +110,23 @@ def _leaderboard_columns(frame: pd.DataFrame) -> list[Column]:
     if (times := frame.get("seconds")) is not None:
         columns.append(Column("seconds", [fixed(time, 1) for time in times], times.tolist(), INCIDENTAL))
     return [column for column in columns if any(column.cells)]
+
+
+def _data_set_columns(frame: pd.DataFrame) -> list[Column]:
+    """A row's scores share their decimals, since data sets differ in scale, and its best is bold."""
+    scores = frame.drop(columns=["dataset", "metric", "best"])
+    decimals = [decimals_for(row) for row in scores.to_numpy().tolist()]
+    columns = [
+        Column("data set", [cell(name) for name in frame["dataset"]], None, ESSENTIAL),
+        Column("metric", [cell(name) for name in frame["metric"]], None, USEFUL),
+    ]
+    for name, values in scores.items():
+        wins = frozenset(row for row, best in enumerate(frame["best"]) if best == name)
+        cells = list(map(fixed, values, decimals))
+        columns.append(
+            Column(visible(name), cells, values.tolist(), USEFUL if wins else SECONDARY, bold=wins)
+        )
+    return columns
 
 
 def _failed(frame: pd.DataFrame) -> list[bool]:

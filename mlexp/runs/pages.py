@@ -42,10 +42,17 @@ def read_page(folder: Path) -> Page:
             notes=layout["notes"],
             methods=layout["methods"],
             summary=read_json(folder / METRICS),
-            parts={name: read_page(folder / name) for name in layout["parts"]},
+            parts={name: read_page(folder / _plain_name(name)) for name in layout["parts"]},
         )
     except (KeyError, TypeError) as error:
         raise damaged(folder / LAYOUT, error) from error
+
+
+def _plain_name(name: str) -> str:
+    """Figures are written under these names, so a stranger's run must not point outside its folder."""
+    if Path(name).name != name or name in ("", ".."):
+        raise KeyError(name)
+    return name
 
 
 def _stored_at(folder: Path, name: str) -> Path:
@@ -71,7 +78,7 @@ def _write_table(table: Table, folder: Path) -> dict[str, Any]:
 
 
 def _read_table(entry: dict[str, Any], folder: Path) -> Table:
-    frame = read_frame(_stored_at(folder, entry["name"]))
+    frame = read_frame(_stored_at(folder, _plain_name(entry["name"])))
     for position in entry.pop("json_columns"):
         frame[position] = pd.Series([_cell(text) for text in frame[position]], dtype=object)
     frame.columns = entry.pop("columns")
