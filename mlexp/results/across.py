@@ -21,7 +21,7 @@ MOST_FOR_ALL_PAIRS = 10
 """With more candidates, only the best is tested against the others."""
 
 METHODS = (
-    "Candidates were ranked on each data set by their mean score. The ranks were compared by Friedman's test, "
+    "Candidates were ranked on each data set by their mean score. Ranks were compared by Friedman's test, "
     "and pairs of candidates by the Wilcoxon signed-rank test with Holm's adjustment (Demšar 2006)."
 )
 

@@ -1,6 +1,7 @@
 """The standings in words: the answer, findings, notes and a paragraph of methods."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -129,6 +130,7 @@ def notes(standings: Standings) -> Iterator[str]:
     if metric is not contest.metrics[0]:
         yield f"No candidate has a score for {contest.metrics[0].name}, so {metric.name} ranks them."
     yield from _missing_scores(standings)
+    yield from _warnings(standings)
     for one in contest.metrics:
         if one.name not in METRICS and not one.name.startswith("hits@"):
             direction = "higher" if one.higher_is_better else "lower"
@@ -142,6 +144,23 @@ def notes(standings: Standings) -> Iterator[str]:
     for entrant in standings.entrants:
         if entrant.card and (test := entrant.contender.test) and test.error:
             yield f"{entrant.name} has no score on the test file: {test.error}"
+
+
+def _warnings(standings: Standings) -> Iterator[str]:
+    """Once each, though their numbers differ from fit to fit. Convergence has a finding of its own."""
+    raised = dict.fromkeys(
+        (warning, entrant.name)
+        for entrant in standings.everyone
+        for fit in [*entrant.contender.fits, *filter(None, [entrant.contender.test])]
+        for warning in fit.warnings
+        if not warning.startswith("ConvergenceWarning")
+    )
+    alike = defaultdict(list)
+    for warning, name in raised:
+        alike[re.sub(r"[\d.,\s]+|e[-+]\d+", "", warning)].append((warning, name))
+    for cases in alike.values():
+        names = list(dict.fromkeys(name for _, name in cases))
+        yield f"While fitting {in_words(names)}: {' '.join(cases[0][0].split())}"
 
 
 def _missing_scores(standings: Standings) -> Iterator[str]:
