@@ -1,0 +1,38 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+# Without compiled modules, every command would take three times as long to start.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test lint reference clean
+
+demo: $(VENV)/.core
+	$(BIN)/mlexp compare data/penguins.csv --target sex
+
+test: $(VENV)/.all
+	$(BIN)/pytest -n auto
+
+lint: $(VENV)/.all
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# The files under docs/ that are made from the schema and the registries.
+reference: $(VENV)/.core
+	$(BIN)/mlexp list schema > docs/config.schema.json
+	$(BIN)/python docs/build_reference.py
+
+clean:
+	rm -rf $(VENV) .mypy_cache .pytest_cache .ruff_cache .hypothesis
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("mlexp needs Python 3.11 or newer. Try: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.core: EXTRAS :=
+$(VENV)/.all: EXTRAS := [dev,cluster,embeddings]
+$(VENV)/.core $(VENV)/.all: pyproject.toml | $(BIN)/python
+	@echo "Installing into $(VENV). This takes a minute or two, once."
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --compile --editable '.$(EXTRAS)'
+	@touch $@ $(VENV)/.core
