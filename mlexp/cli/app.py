@@ -121,7 +121,7 @@ _add_fitting_command(
 )
 _add_fitting_command(
     "compare",
-    "Rank models on shared splits, test the differences, save the winner.",
+    "Rank models, test their differences, and save the winner.",
     "compare data.csv --target y",
     "compare data.csv --target y --model svm --model knn --tune",
     "compare grid.yaml --open",
@@ -150,7 +150,7 @@ def predict(
     quiet: shared.Quiet = False,
     debug: shared.Debug = False,
 ) -> None:
-    """Apply a saved model to raw rows, and score it where they have labels."""
+    """Apply a saved model to raw rows. Where they have labels, they are scored too."""
     with reported(debug, as_json) as outcome:
         from mlexp.commands.predict import predict_command
         from mlexp.report.terminal import Screen
@@ -165,7 +165,7 @@ def init(
     overrides: shared.Overrides = None,
     debug: shared.Debug = False,
 ) -> None:
-    """Print a commented config, with the column types that were inferred."""
+    """Print a commented config, with the inferred column types."""
     with reported(debug):
         from mlexp.commands.init import starter_config
         from mlexp.config.experiment import load_experiment
@@ -187,7 +187,7 @@ def list_names(
     as_json: shared.Json = False,
     debug: shared.Debug = False,
 ) -> None:
-    """The models, features, steps, metrics, schemes or formats on offer."""
+    """List models, features, steps, metrics, schemes or formats."""
     with reported(debug, as_json or kind == "schema") as outcome:
         from mlexp.commands import listing
 

@@ -20,7 +20,7 @@ Source = Annotated[
 ]
 Sources = Annotated[
     list[str],
-    Argument(metavar="SOURCE...", help="YAML configs, data files or folders, sklearn:NAME, or runs."),
+    Argument(metavar="SOURCE", help="YAML configs, data files or folders, sklearn:NAME, or runs."),
 ]
 RunName = Annotated[str, Argument(metavar="RUN", help="A run folder, or `latest`.")]
 

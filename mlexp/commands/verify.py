@@ -125,7 +125,7 @@ def _same_frames(before: pd.DataFrame, after: pd.DataFrame) -> bool:
 
 
 def _differences(before: Any, after: Any, key: str) -> Iterator[str]:
-    """What the run reported and is no longer so. Wording, timings and what a later version adds do not count."""
+    """What the run reported and is no longer so. Wording, timings and later additions do not count."""
     if isinstance(before, dict) and isinstance(after, dict):
         for name, value in before.items():
             if name not in ("findings", "message", "reason") and "seconds" not in name:

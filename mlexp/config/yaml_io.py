@@ -4,7 +4,6 @@ YAML cannot know whether `no` or `007` is a label or a setting. So unquoted scal
 typed, for `values.interpret` to read by their place in the config.
 """
 
-import json
 import math
 import re
 from dataclasses import dataclass, field
@@ -141,8 +140,8 @@ class _Dumper(yaml.SafeDumper):
     def represent_data(self, data: Any) -> yaml.Node:
         if is_frame(data):
             data = IN_MEMORY
-        if isinstance(data, str) and scalar(data) != data:
-            return self.represent_scalar("tag:yaml.org,2002:str", data, style="'")
+        if isinstance(data, str) and (scalar(data) != data or not data.isprintable()):
+            return self.represent_scalar("tag:yaml.org,2002:str", data, "'" if data.isprintable() else '"')
         if isinstance(data, list | tuple):
             flat = not any(isinstance(item, dict) for item in data)
             return self.represent_sequence("tag:yaml.org,2002:seq", data, flow_style=flat or None)
@@ -156,8 +155,6 @@ def dump(content: Any) -> str:
 
 def inline(value: Any) -> str:
     """A value as YAML on one line."""
-    if isinstance(value, str) and not value.isprintable():
-        return json.dumps(value)
     text = yaml.dump(
         [value], Dumper=_Dumper, default_flow_style=True, sort_keys=False, allow_unicode=True, width=math.inf
     )
