@@ -1,10 +1,12 @@
 """`report.html`: one page that needs no other file and no network."""
 
 import base64
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
+from html import escape
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -23,6 +25,7 @@ MOST_COLUMNS = 40
 LONGEST_CELL = 400
 WIDEST_HALF = 600
 """Pixels. Narrower blocks stand two abreast."""
+WIDEST_PRINTED = 1000
 
 
 @dataclass(frozen=True)
@@ -45,12 +48,20 @@ class Block:
         return is_leaderboard(self.table)
 
     @property
-    def is_wide(self) -> bool:
+    def table_pixels(self) -> float:
+        """Roughly how wide the table is, with long text wrapped."""
         columns = self.layout.columns if self.layout else []
-        table_width = sum(
-            20 + 7.5 * max(map(len, [*column.header.split(), *column.cells])) for column in columns
-        )
-        return self.is_leaderboard or max(self.pixels[0], table_width) > WIDEST_HALF
+        letters = (max(map(len, [*column.header.split(), *column.cells])) for column in columns)
+        return sum(20 + 7.5 * min(count, 50) for count in letters)
+
+    @property
+    def is_wide(self) -> bool:
+        return self.is_leaderboard or max(self.pixels[0], self.table_pixels) > WIDEST_HALF
+
+    @property
+    def printed_scale(self) -> float:
+        """Paper cannot scroll."""
+        return round(min(1, WIDEST_PRINTED / (self.table_pixels or 1)), 2)
 
 
 def render(
@@ -78,8 +89,14 @@ def template() -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(visible=visible, link=quote, brief=lambda text: shortened(text, LONGEST_CELL))
+    brief = partial(shortened, most=LONGEST_CELL)
+    environment.filters.update(visible=visible, link=quote, brief=brief, with_code=_with_code)
     return environment.get_template("report.html")
+
+
+def _with_code(text: str) -> str:
+    """The text as HTML. Captions put the names of settings and columns in backticks."""
+    return re.sub(r"`([\w .:-]+)`", r"<code>\1</code>", escape(text))
 
 
 def _sections(page: Page, drawings: Mapping[str, Drawing]) -> dict[str, list[Block]]:

@@ -24,7 +24,8 @@ NO_BACKGROUND_TRAFFIC = ["--disable-gpu", "--disable-quic", "--disable-sync", "-
 def report(tmp_path_factory):
     matrix = replace(confusion(["\U0010fffd", *AWKWARD]), section="Classes")
     rows = replace(
-        table("rows", None, {SCRIPT: [SCRIPT, "word " * 200, "x" * 300], "n": [9, 1000, 10]}), section="Rows"
+        table("rows", None, {SCRIPT: [SCRIPT, "word " * 200, "x" * 300], "n": [9, 1000, 10]}, caption=SCRIPT),
+        section="Rows",
     )
     tables = [matrix, rows, leaderboard(AWKWARD), replace(rows, name="more", section="Classes")]
     page = Page(SCRIPT, ["$$ is best.", SCRIPT], [Finding("rare-class", SCRIPT)], tables, [SCRIPT], SCRIPT)
@@ -69,7 +70,7 @@ def test_order_text_and_figures(opened):
         "How it was made",
     ]
     assert opened.locator("#answer p").all_inner_texts() == ["$$ is best.", SCRIPT]
-    assert opened.locator("body").inner_text().count(SCRIPT) == 10
+    assert opened.locator("body").inner_text().count(SCRIPT) == 12
     assert opened.locator(".key").inner_text().strip() == "#1 \U0010fffd"
     assert opened.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True, True]
     assert "ab" * 32 in opened.locator("#made").inner_text()

@@ -26,7 +26,8 @@ def matrix(sheet: Sheet) -> None:
     values = _values(sheet)
     known = values[~np.isnan(values)]
     low, high = (known.min(), known.max()) if len(known) else (0, 1)
-    decimals = 0 if (known == known.round()).all() else 2 if low < 0 and high <= 1 else decimals_for(known)
+    is_coarse = high - low > 0.5 and max(-low, high) <= 1
+    decimals = 0 if (known == known.round()).all() else 2 if is_coarse else decimals_for(known)
     texts = [[fixed(value, decimals) for value in row] for row in values]
     if low < 0 < high:
         plot, mesh = _heat_map(sheet, values, texts, TWO_WAYS, Normalize(-max(-low, high), max(-low, high)))

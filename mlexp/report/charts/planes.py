@@ -16,7 +16,7 @@ from mlexp.report.charts.style import MUTED, SMALL, colour, dashes, marker
 MOST_POINTS = 5000
 MOST_POINTS_MARKED = 25
 MOST_NAMES_ON_AXIS = 16
-WIDE, SMALLER = (4.2, 2.7), (2.1, 1.5)
+WHOLE, PANEL = (4.2, 2.7), (2.05, 1.6)
 
 
 def lines(sheet: Sheet) -> None:
@@ -111,6 +111,7 @@ def _dot(points: int) -> float:
 
 
 def _points(sheet: Sheet, plot: Axes, frame: pd.DataFrame, **look: Any) -> None:
+    sheet.name_legend(sheet.chart.series)
     for position, level, rows in sheet.by_level(frame):
         style: dict[str, Any] = {"color": colour(position), "marker": marker(position), "linestyle": ""}
         x, y = numbers(rows[sheet.chart.x]), numbers(rows[sheet.chart.y])
@@ -123,7 +124,7 @@ def _planes(
 ) -> Iterator[tuple[Axes, pd.DataFrame]]:
     """Each panel's plot and rows. The axes are scaled before the caller draws, and named after."""
     chart, panels = sheet.chart, sheet.panels()
-    width, height = WIDE if len(panels) == 1 else SMALLER if len(panels) > 2 else (3.2, 2.2)
+    width, height = WHOLE if len(panels) == 1 else PANEL
     names = [_names_on_axis(sheet, frame[x]) for frame in panels.values()]
     gaps = [sheet.room_below(labels, width / len(labels)) if labels else 0.26 for labels in names]
     right = 0.9 if chart.kind in ("scatter", "surface") and _by_number(sheet) else 0.15

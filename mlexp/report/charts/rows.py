@@ -108,7 +108,7 @@ def _draw_rows(
     lines = 1 + max(label.count("\n") for label in every_label)
     pitch = 0.14 * max(lines, abreast) + (0.05 if several else 0.09)
     gap, width = letters.width(*every_label) + 0.15, 1.9 if several else 3.6
-    heights = [pitch * max(len(shown), 2) + 0.1 for shown in names]
+    heights = [max(pitch * len(shown), 0.35 if several else 0.9) + 0.1 for shown in names]
     plots = sheet.plots(list(panels), width, heights, gap + (0.3 if chart.y_label else 0), right=right)
     for plot, frame, shown, texts in zip(plots, panels.values(), names, labels, strict=True):
         scales.mark(plot.xaxis, frame[value], width, chart.log_x)

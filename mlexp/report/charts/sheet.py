@@ -27,7 +27,7 @@ from mlexp.report.charts.lettering import LINE, Lettering
 from mlexp.report.charts.style import INK, MUTED, SMALL
 from mlexp.report.drawing import DOTS_PER_INCH
 
-WIDEST = 9.2
+WIDEST = 10.8
 MOST_PANELS = 24
 MOST_IN_LEGEND = 24
 ABOVE, RIGHT, EDGE = 2.2, 1.6, 0.3
@@ -42,6 +42,7 @@ class Sheet:
         self.remarks: list[str] = []
         """What was left out of the drawing."""
         self._legend: dict[str, Line2D] = {}
+        self._legend_title: str | None = None
         self._legend_corner, self._legend_width = (0.0, 0.0), 0.0
 
     def first(self, items: Any, most: int, kind: str) -> Any:
@@ -163,6 +164,10 @@ class Sheet:
             label = self.letters.label(level if cell(level) else "missing")
             self._legend.setdefault(label, Line2D([], [], **style))
 
+    def name_legend(self, name: str | None) -> None:
+        """Levels such as 0 and 1 mean nothing without their column's name."""
+        self._legend_title = name and self.letters.label(name)
+
     def explain_area(self, level: Any, colour: Any) -> None:
         self.explain(level, color=colour, marker="s", markersize=8, linestyle="")
 
@@ -196,7 +201,8 @@ class Sheet:
         columns = len(entries) if in_one_row else int((self._legend_width + 0.8) // max(widths))
         columns = max(columns, math.ceil(len(entries) / 10))
         handles, corner = list(entries.values()), self._legend_corner
-        self.figure.legend(handles, list(entries), loc="lower left", bbox_to_anchor=corner, ncols=columns)
+        placing: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": corner, "alignment": "left"}
+        self.figure.legend(handles, list(entries), title=self._legend_title, ncols=columns, **placing)
 
     def png(self) -> bytes:
         canvas = FigureCanvasAgg(self.figure)
@@ -225,4 +231,3 @@ def rectangles(plot: Axes, left: Any, right: Any, bottom: Any, top: Any, **style
     left, right, bottom, top = np.broadcast_arrays(left, right, bottom, top)
     corners = np.stack([[left, bottom], [left, top], [right, top], [right, bottom]]).transpose(2, 0, 1)
     plot.add_collection(PolyCollection(list(corners), **{"linewidth": 0, **style}))
-    plot.autoscale_view()
