@@ -113,7 +113,7 @@ def merged_by_spelling(counts: NgramCounts, shortest: int, longest: int) -> Ngra
 
 
 def _number_ngrams(runs: Runs, shortest: int, longest: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The number of the n-gram of each length at each place (-1 past a run's end), and where each is found.
+    """The number of the n-gram of each length at each place (-1 past the end), and where each occurs.
 
     Once the places are sorted by what follows them, equal n-grams of every length are neighbours, and a walk
     down the places meets the distinct ones in alphabetical order.

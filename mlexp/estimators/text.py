@@ -236,7 +236,7 @@ class Tfidf(Counts):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Hashing(NgramReader):
-    """Counts in a fixed number of columns, as `HashingVectorizer`. Unsigned, so that naive Bayes can read them."""
+    """Counts in a fixed number of columns, as `HashingVectorizer`, but unsigned so as to suit naive Bayes."""
 
     n_features: Annotated[int, Interval(ge=1, lt=2**31)] = 2**20
     norm: Literal["l1", "l2"] | None = "l2"

@@ -98,5 +98,5 @@ def split_at_spaces(texts: Sequence[str], split_further: Callable[[str], Sequenc
 
 
 def split_by_pattern(texts: Sequence[str], pattern: str) -> Runs:
-    """With `re` and not `regex`, whose classes differ, so that a pattern means what it does in scikit-learn."""
+    """With `re` and not `regex`, whose classes differ, so a pattern means what it does in scikit-learn."""
     return Runs.of_words(map(re.compile(pattern).findall, texts))

@@ -1,15 +1,21 @@
 """Feature groups that read running text. Each column is a zone of its own."""
 
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from mlexp.config.candidate import Component
 from mlexp.data.dataset import ColumnType
-from mlexp.registry.entries import Feature
+from mlexp.errors import UserError
+from mlexp.registry.entries import Call, Context, Feature
 
 MOST_CHARACTERS_FOR_CHARACTER_NGRAMS = 3_000_000
 """They give several times as many values as words do, and add least where there is much text."""
 FEWEST_ROWS_FOR_PRUNING = 1_000
 MOST_TERMS_FOR_DENSE_MODELS = 20_000
+
+EMBEDDING_PACKAGES = ("huggingface_hub", "onnxruntime", "tokenizers")
 
 TEXT: tuple[ColumnType, ...] = ("text", "category", "id")
 """Short texts, such as names, may have been taken for categories or ids."""
@@ -31,29 +37,58 @@ def automatic(needs_dense: bool, characters: int, rows: int) -> dict[str, Compon
     return groups
 
 
+def pinned_model(call: Call, context: Context) -> Call:
+    """Fetch the model before any fit, and name its exact files, so that no stored result goes stale."""
+    if missing := [package for package in EMBEDDING_PACKAGES if find_spec(package) is None]:
+        command = "pip install '.[embeddings]'"
+        raise UserError(
+            f"embeddings need {', '.join(missing)}. In the mlexp folder, run: {command}", context.key
+        )
+    from mlexp.estimators.embeddings import Embeddings, locate
+
+    model = str(call.parameters.get("model", Embeddings.model))
+    if (folder := context.folder / Path(model).expanduser()).is_dir():
+        model = str(folder.resolve())
+    try:
+        _, revision = locate(model, call.parameters.get("revision"))
+    except UserError as error:
+        raise UserError(error.message, (*context.key, "model")) from error
+    return Call(call.path, call.parameters | {"model": model, "revision": revision})
+
+
+NGRAMS = Feature(summary="", transformer="", takes=TEXT, output="counts", per_column=True)
+
 ENTRIES = {
-    "counts": Feature(
+    "counts": replace(
+        NGRAMS,
         summary="How often each word or character n-gram occurs",
         transformer="mlexp.estimators.text.Counts",
-        takes=TEXT,
-        output="counts",
-        per_column=True,
         tune=NGRAM_TUNING | {"min_df": [1, 2, 5]},
     ),
-    "tfidf": Feature(
+    "tfidf": replace(
+        NGRAMS,
         summary="Word or character n-grams, weighted by their rarity",
         transformer="mlexp.estimators.text.Tfidf",
-        takes=TEXT,
-        output="counts",
-        per_column=True,
         tune=NGRAM_TUNING | {"min_df": [1, 2, 5], "sublinear_tf": [False, True]},
     ),
-    "hashing": Feature(
+    "hashing": replace(
+        NGRAMS,
         summary="Word or character n-grams, hashed into a fixed number of columns",
         transformer="mlexp.estimators.text.Hashing",
-        takes=TEXT,
-        output="counts",
-        per_column=True,
         tune=NGRAM_TUNING | {"n_features": [2**14, 2**17, 2**20]},
+    ),
+    "style": Feature(
+        summary="Function words, word and sentence lengths, richness, punctuation and capitals",
+        transformer="mlexp.estimators.style.Style",
+        takes=TEXT,
+        per_column=True,
+        tune={"function_words": [50, 150, 300, 500]},
+    ),
+    "embeddings": Feature(
+        summary="A vector from a pretrained sentence-embedding model (an optional extra)",
+        transformer="mlexp.estimators.embeddings.Embeddings",
+        takes=TEXT,
+        per_column=True,
+        adapt=pinned_model,
     ),
 }

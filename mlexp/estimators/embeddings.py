@@ -1,0 +1,140 @@
+"""Sentence embeddings from a pretrained model, run by ONNX Runtime."""
+
+import hashlib
+import json
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from sklearn.preprocessing import normalize
+
+from mlexp.errors import UserError
+from mlexp.estimators.measured import Measured
+from mlexp.estimators.text import Positive
+from mlexp.estimators.tokens import strings_of
+
+NETWORKS = ("onnx/model.onnx", "model.onnx")
+TOKENIZER = "tokenizer.json"
+POOLING = "1_Pooling/config.json"
+FILES = (TOKENIZER, POOLING, *NETWORKS, *(f"{network}_data" for network in NETWORKS))
+TOKENS_IN_A_BATCH = 2048
+
+
+def locate(model: str, revision: str | None = None) -> tuple[Path, str]:
+    """The folder of a model, and its revision: a commit on Hugging Face, or a hash of the files."""
+    if (folder := Path(model)).is_dir():
+        files = [folder / name for name in FILES if (folder / name).is_file()]
+        found = _content_hash(tuple((file, file.stat().st_ctime_ns) for file in files))
+        if revision not in (None, found):
+            raise UserError(f"the files in {model} are no longer those of revision {revision}. Train again.")
+    else:
+        folder = _download(model, revision)
+        found = folder.name
+    if not (folder / TOKENIZER).is_file() or not any((folder / name).is_file() for name in NETWORKS):
+        raise UserError(
+            f"the model {model!r} needs {TOKENIZER} and either {' or '.join(NETWORKS)}. "
+            f"Name an ONNX export of it; that of all-MiniLM-L6-v2 is {Embeddings.model}."
+        )
+    return folder, found
+
+
+@cache
+def _content_hash(files_as_changed: tuple[tuple[Path, int], ...]) -> str:
+    digest = hashlib.sha256()
+    for file, _ in files_as_changed:
+        with file.open("rb") as content:
+            digest.update(hashlib.file_digest(content, "sha256").digest())
+    return digest.hexdigest()
+
+
+@cache
+def _download(name: str, revision: str | None) -> Path:
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.utils import disable_progress_bars, tqdm
+
+    # Even a hidden bar would leave its monitoring thread behind, in a process that is about to fork.
+    tqdm.monitor_interval = 0
+    try:
+        with disable_progress_bars():
+            return Path(snapshot_download(name, revision=revision, allow_patterns=list(FILES)))
+    except (OSError, ValueError) as error:
+        reason = str(error).strip().partition("\n")[0]
+        raise UserError(f"{name!r} is not a folder, and Hugging Face did not give it: {reason}") from error
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Embeddings(Measured):
+    """One vector for each text. Nothing is learned, and the network is open only during `measure`."""
+
+    model: str = "Xenova/all-MiniLM-L6-v2"
+    revision: str | None = None
+    max_length: Positive = 256
+    pooling: Literal["auto", "mean", "cls"] = "auto"
+    prefix: str = ""
+    norm: Literal["l2"] | None = "l2"
+
+    costly = True
+
+    def measure(self, frame: pd.DataFrame) -> np.ndarray:
+        rows, texts = pd.factorize(pd.Series(strings_of(frame.iloc[:, 0])))
+        folder, _ = locate(self.model, self.revision)
+        tokens = _tokenize(folder, [self.prefix + text for text in texts], self.max_length)
+        return _embed(folder, tokens, self._pooling(folder))[rows]
+
+    def measure_key(self) -> Hashable:
+        return self.model, self.revision, self.max_length, self.pooling, self.prefix
+
+    def learn(self, measurements: np.ndarray, y: Any = None) -> np.ndarray:
+        self.dimensions_ = measurements.shape[1]
+        return self.apply(measurements)
+
+    def apply(self, measurements: np.ndarray) -> np.ndarray:
+        vectors = measurements.astype(np.float64)
+        return normalize(vectors, copy=False) if self.norm else vectors
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        return np.array([f"embedding {number + 1}" for number in range(self.dimensions_)], dtype=object)
+
+    def _pooling(self, folder: Path) -> str:
+        if self.pooling != "auto":
+            return self.pooling
+        settings = json.loads((folder / POOLING).read_bytes()) if (folder / POOLING).is_file() else {}
+        return "cls" if settings.get("pooling_mode_cls_token") else "mean"
+
+
+def _tokenize(folder: Path, texts: list[str], max_length: int) -> list[np.ndarray]:
+    from tokenizers import Tokenizer, Truncation
+
+    tokenizer = Tokenizer.from_file(str(folder / TOKENIZER)).compile()
+    truncation = Truncation(max_length)
+    return [np.array(tokenizer.encode(text, padding=None, truncation=truncation).ids) for text in texts]
+
+
+def _embed(folder: Path, tokens: list[np.ndarray], pooling: str) -> np.ndarray:
+    from onnxruntime import InferenceSession
+
+    network = next(folder / name for name in NETWORKS if (folder / name).is_file())
+    session = InferenceSession(network, providers=["CPUExecutionProvider"])
+    wanted = [argument.name for argument in session.get_inputs()]
+    vectors: dict[int, np.ndarray] = {}
+    for batch in _batches_of_one_length(tokens):
+        ids = np.array([tokens[text] for text in batch], dtype=np.int64)
+        given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        states = session.run(None, {name: given[name] for name in wanted})[0]
+        if states.ndim == 3:
+            states = states[:, 0].copy() if pooling == "cls" else states.mean(axis=1)
+        vectors.update(zip(batch, states, strict=True))
+    return np.stack([vectors[text] for text in range(len(tokens))])
+
+
+def _batches_of_one_length(tokens: list[np.ndarray]) -> Iterator[list[int]]:
+    """So no time goes on padding, and no text's vector depends on the others."""
+    lengths = np.array([len(ids) for ids in tokens])
+    for length in np.unique(lengths):
+        texts = np.flatnonzero(lengths == length).tolist()
+        size = max(TOKENS_IN_A_BATCH // max(length, 1), 1)
+        yield from (texts[first : first + size] for first in range(0, len(texts), size))

@@ -1,0 +1,50 @@
+"""Feature groups that read the tokens around a token."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from mlexp.config.candidate import Component
+from mlexp.errors import UserError
+from mlexp.registry.entries import Call, Context, Feature
+
+if TYPE_CHECKING:
+    from mlexp.data.dataset import Dataset
+
+WORD_COLUMNS = ("form", "word", "token", "words", "tokens", "text")
+
+
+def word_column(dataset: Dataset) -> str | None:
+    """The column of tokens: the one named so, or else the first that holds strings."""
+    strings = [name for name in dataset.inputs if dataset.types[name] in ("category", "text")]
+    named = [name for usual in WORD_COLUMNS for name in strings if name.casefold() == usual]
+    return next(iter(named or strings), None)
+
+
+def automatic(dataset: Dataset) -> dict[str, Component]:
+    """The word form alone. Lemmas and the like are annotation that new text will not have."""
+    settings = {"prefixes": 4, "suffixes": 5, "pairs": True, "known_tags": True}
+    return {"window": Component("window", {"columns": [word_column(dataset)], **settings})}
+
+
+def with_tag_names(call: Call, context: Context) -> Call:
+    if not call.parameters.get("known_tags"):
+        return call
+    if context.problem.task.name != "tagging":
+        raise UserError("this needs a target of tags, one for each token.", (*context.key, "known_tags"))
+    return call.with_defaults(tag_names=context.problem.truth.names)
+
+
+ENTRIES = {
+    "window": Feature(
+        summary="The words, affixes and shapes around a token, within its sentence",
+        transformer="mlexp.estimators.window.Window",
+        takes=("category", "text", "ordered", "number", "id"),
+        output="counts",
+        per_column=True,
+        in_sequence=True,
+        supervised=True,
+        adapt=with_tag_names,
+        tune={"size": [1, 2, 3], "suffixes": [2, 3, 5]},
+    ),
+}
