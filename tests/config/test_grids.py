@@ -43,8 +43,8 @@ def test_nested_grids_give_every_combination_a_short_name(candidates):
         ("model: svm\nfeatures: {grid: [counts, tfidf]}", ["svm, features=counts", "svm, features=tfidf"]),
         ("model: svm\nfeatures: {grid: {a: {w: counts}, b: {w: tfidf}}}", ["svm, a", "svm, b"]),
         (
-            "model: svm\nfeatures: {a: {type: tfidf, min_df: {grid: [1]}}, b: {type: tfidf, min_df: {grid: [2]}}}",
-            ["svm, a.min_df=1, b.min_df=2"],
+            "model: svm\nfeatures: {a: {type: x, size: {grid: [1]}}, b: {type: x, size: {grid: [2]}}}",
+            ["svm, a.size=1, b.size=2"],
         ),
         (
             "model: svm\nfeatures: {a: {grid: [tfidf, null]}, b: {grid: [style, null]}}",

@@ -1,0 +1,93 @@
+"""`mlexp predict`: a saved model applied to raw rows."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from mlexp.commands.applying import Applied, SavedModel
+from mlexp.commands.run import Run, load_run
+from mlexp.errors import UserError
+from mlexp.page import Table
+from mlexp.report.terminal import Screen
+from mlexp.runs import exports
+from mlexp.runs.models import PLUGINS
+
+ROWS_SHOWN = 20
+
+
+def predict_rows(
+    pipeline: Any, manifest: dict[str, Any], source: Any, top: int | None = None
+) -> pd.DataFrame:
+    """A row for each row of `source`. A DataFrame's index is kept, so that the two can be joined."""
+    saved = SavedModel(pipeline, manifest)
+    frame = saved.apply(saved.read(source), top).frame
+    keeps_rows = isinstance(source, pd.DataFrame) and len(source) == len(frame)
+    return frame.set_axis(source.index) if keeps_rows else frame
+
+
+def predict_command(
+    name: str, source: str, output: Path | None, top: int | None, runs_dir: Path, screen: Screen
+) -> dict[str, Any]:
+    """Print or write the predictions, and return the object for `--json`."""
+    run = load_run(name, runs_dir.expanduser(), with_model=True)
+    saved = SavedModel(*run.saved_model)
+    if output:
+        exports.check_format(output, has_sentences=saved.task.name == "tagging")
+    dataset = saved.read(source)
+    if output:
+        _check_is_no_input(output, [*dataset.files, *run.folder.facts.get("data", [])], run)
+    for note in (f"Model: {saved.manifest['candidate']}, from {run.path}.", *dataset.notes):
+        screen.note(note)
+    with screen.progress("Predicting") as update:
+        applied = saved.apply(dataset, top, update)
+    scores, reasons = saved.score(applied, run.path / PLUGINS)
+    summary = {"run": str(run.path), "command": "predict", "rows": len(applied.frame), "scores": scores}
+    if output:
+        exports.write(applied.frame, output.expanduser(), saved.sentence_columns(dataset))
+        screen.conclusion([], [f"Wrote {len(applied.frame):,} predictions to {output}."])
+        summary["output"] = str(output)
+    elif not screen.results:
+        summary["predictions"] = applied.frame.to_dict("records")
+    else:
+        screen = _print_rows(applied, screen)
+    _print_scores(scores, reasons, applied.labelled, screen)
+    return summary
+
+
+def _check_is_no_input(output: Path, files: list[dict[str, str]], run: Run) -> None:
+    target = output.expanduser()
+    if not target.exists():
+        return
+    inputs = [Path(file["path"]) for file in files]
+    is_data = any(
+        path.exists() and (target.samefile(path) or target.resolve().is_relative_to(path)) for path in inputs
+    )
+    if is_data or (target.parent.samefile(run.path) and target.stem in ("predictions", *run.tables)):
+        raise UserError("this file is one of the inputs. Choose another --output.", place=str(output))
+
+
+def _print_rows(applied: Applied, screen: Screen) -> Screen:
+    """Returns the screen for what follows: in a pipe, nothing may be printed among the rows."""
+    if not sys.stdout.isatty():
+        for piece in exports.csv_pieces(applied.frame):
+            screen.verbatim(piece.decode())
+        return Screen(screen.quiet, results=False)
+    screen.tables([Table("predictions", "Predictions", "", applied.frame, terminal_rows=ROWS_SHOWN)])
+    if len(applied.frame) > ROWS_SHOWN:
+        screen.note(f"To keep all {len(applied.frame):,} rows, add --output FILE.csv.")
+    return screen
+
+
+def _print_scores(scores: dict[str, float | None], reasons: list[str], rows: int, screen: Screen) -> None:
+    for reason in reasons:
+        screen.note(reason)
+    if known := [f"{name} {value:.4g}" for name, value in scores.items() if value is not None]:
+        sentence = f"On the {rows:,} rows with a known target: {', '.join(known)}."
+        if screen.results:
+            screen.conclusion([], [sentence])
+        else:
+            screen.note(sentence)
