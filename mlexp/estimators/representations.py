@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from annotated_types import Ge, Gt
+from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.decomposition import NMF
 from sklearn.neural_network import MLPRegressor
@@ -17,6 +18,8 @@ class Topics(NMF):
     """NMF in which a new row's weights do not depend on the rows that come with it."""
 
     def transform(self, X: Any) -> np.ndarray:
+        # A held-out number below the training rows' minimum is scaled to less than 0.
+        X = X.maximum(0) if sparse.issparse(X) else np.maximum(X, 0)
         # The stopping rule looks at all the rows together, so run a fixed number of sweeps instead.
         return NMF.transform(copy(self).set_params(tol=0, max_iter=100), X)
 

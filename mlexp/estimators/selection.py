@@ -27,7 +27,8 @@ class Selector(SelectorMixin, BaseEstimator):
 class SelectBest(Selector):
     """Keeps the `k` features that say most about the target, each taken alone; all, if there are fewer.
 
-    `information_gain` and `chi2` compare classes, so they cut a `numeric_target` into deciles.
+    `information_gain` and `chi2` compare classes, so they cut a `numeric_target` into deciles. With several
+    targets, a feature's score is its mean over them.
     """
 
     def __init__(
@@ -41,13 +42,15 @@ class SelectBest(Selector):
         self.numeric_target = numeric_target
 
     def fit(self, X: Any, y: Any) -> Self:
-        X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64)
-        varies = _varies(X)
+        X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64, multi_output=True)
+        targets = y.reshape(len(y), -1)
+        varies, targets = _varies(X), targets[:, _varies(targets)]
         self.scores_ = np.full(X.shape[1], np.nan)
-        if varies.any():
+        if varies.any() and targets.size:
             # A feature that separates the classes perfectly has an infinite F, which is a fine score.
             with np.errstate(divide="ignore", invalid="ignore"):
-                self.scores_[varies] = self._scores(X[:, varies], y)
+                varying = X[:, varies]
+                self.scores_[varies] = np.mean([self._scores(varying, one) for one in targets.T], axis=0)
         worst_first = np.argsort(np.nan_to_num(self.scores_, nan=-np.inf), kind="stable")
         self.support_ = np.zeros(X.shape[1], dtype=bool)
         self.support_[worst_first if self.k == "all" else worst_first[-self.k :]] = True
