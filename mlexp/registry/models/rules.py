@@ -1,0 +1,32 @@
+"""Models that are rules."""
+
+from mlexp.errors import UserError
+from mlexp.registry.entries import Call, Context, Model
+
+READABLE = ("number", "category", "ordered", "date")
+
+
+def with_columns(call: Call, context: Context) -> Call:
+    from mlexp.data.names import find_columns
+
+    problem, key = context.problem, (*context.key, "columns")
+    types, columns = problem.dataset.types, problem.columns
+    if (written := call.parameters.get("columns")) is not None:
+        columns = find_columns([*map(str, written if isinstance(written, list) else [written])], types, key)
+    columns = [name for name in columns if types[name] in READABLE and name not in problem.dataset.target]
+    if not columns:
+        raise UserError("one_rule needs a column of numbers, categories or dates.", context.key)
+    return Call(call.path, call.parameters | {"columns": columns})
+
+
+ENTRIES = {
+    "one_rule": Model(
+        summary="Holte's 1R: a rule on the one best column",
+        classifier="mlexp.estimators.one_rule.OneRule",
+        reads="rows",
+        adapt=with_columns,
+        column_parameters=("columns",),
+        tune={"min_bucket_size": [3, 6, 12, 25, 50]},
+        seconds=lambda rows, columns: 0.005 + rows * 5e-6,
+    ),
+}
