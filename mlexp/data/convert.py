@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from mlexp.data.dates import parse_dates
 from mlexp.data.levels import MOST_LEVELS_MATCHED, to_levels, without_missing
 from mlexp.data.numbers import evident_decimal, parse_numbers, plain_numbers, without_marks
-from mlexp.data.table import Cells, Rule, distinct, matches, spread
+from mlexp.data.table import Cells, Rule, distinct, matches, present, spread
 from mlexp.errors import UserError, listed
 
 
@@ -45,7 +45,7 @@ class Converter:
             rule = replace(rule, decimal=self._decimal(cells, values, rule))
             numbers = parse_numbers(values, rule.decimal or ".")
             remedy = "Correct it, list it under `missing`, or give the column another type under `types`."
-            self._refuse(cells, np.isnan(numbers) & _present(values), "which is not a number", remedy)
+            self._refuse(cells, np.isnan(numbers) & present(values), "which is not a number", remedy)
         if (infinite := np.isinf(numbers)).any():
             self._refuse(cells, infinite, "which is infinite", "Correct it, or list it under `missing`.")
             numbers = np.where(infinite, np.nan, numbers)
@@ -59,7 +59,7 @@ class Converter:
             rule = replace(rule, day_first=self._day_first(cells, rule, dates, other))
             dates = other if rule.day_first is False else dates
         remedy = "Correct it, list it under `missing`, or set `date_format`, such as '%d/%m/%Y'."
-        self._refuse(cells, np.isnat(dates) & _present(strings), "which is not a date", remedy)
+        self._refuse(cells, np.isnat(dates) & present(strings), "which is not a date", remedy)
         return dates, rule
 
     def levels(self, cells: Cells, rule: Rule) -> tuple[pd.Categorical, Rule]:
@@ -130,7 +130,3 @@ def split_items(text: str, separator: str) -> list[str]:
 
 def _tuples(lists: list[Any]) -> np.ndarray:
     return np.fromiter(map(tuple, lists), object, len(lists))
-
-
-def _present(strings: pa.Array) -> np.ndarray:
-    return strings.is_valid().to_numpy(zero_copy_only=False)

@@ -8,20 +8,19 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from mlexp.config.schema import Reading
 from mlexp.data.levels import NOT_AVAILABLE
-from mlexp.data.names import match_columns
+from mlexp.data.names import match_column, match_columns
 from mlexp.data.numbers import ANY_NUMBER, DECIMAL_NAMES, evident_decimal, without_marks
 from mlexp.data.readers import FORMATS
 from mlexp.data.readers.frames import read_bundled, read_frame
 from mlexp.data.source import Like, Source
 from mlexp.data.stacking import stack
-from mlexp.data.table import Cells, Habits, Table, matches, spread
+from mlexp.data.table import Cells, Habits, Table, characters, matches, spread
 from mlexp.errors import Key, UserError, no_such
 
 CELLS_SAMPLED = 20_000
@@ -78,7 +77,10 @@ class Files:
         self.notes.append(f"Read {Path(name).name}: {size}{'s' * (len(table.columns) > 1)}{how}.")
         if self.like is None:
             target = [name for pattern in self.target for name in match_columns(pattern, table.columns)]
-            self.like = Like(format_name, suffix, list(table.columns), target or table.target, table.header)
+            sequence = match_column(self.sequence, table.columns) if self.sequence else table.sequence
+            self.like = Like(
+                format_name, suffix, list(table.columns), target or table.target, table.header, sequence
+            )
         return table
 
 
@@ -116,8 +118,6 @@ def _format_of(source: Source) -> str:
 
 def _apply_habits(table: Table, reading: Reading, key: Key) -> None:
     """Blank the `missing` marks, and tell each column what the whole file says about decimals and NA."""
-    if reading.decimal not in (None, *DECIMAL_NAMES):
-        raise UserError(f"it is '.' or ',', not {reading.decimal!r}.", (*key, "decimal"))
     if reading.date_format:
         _check_date_format(reading.date_format, (*key, "date_format"))
     columns = [_without(cells, reading.missing) for cells in table.dense] if reading.missing else table.dense
@@ -128,7 +128,9 @@ def _apply_habits(table: Table, reading: Reading, key: Key) -> None:
     if strings and table.sequence is None:
         sample = pa.concat_arrays([values[: max(5, CELLS_SAMPLED // len(strings))] for values in strings])
         habits = replace(
-            habits, decimal=reading.decimal or evident_decimal(sample), na_is_missing=_numbers_use_na(strings)
+            habits,
+            decimal=reading.decimal or evident_decimal(sample),
+            na_is_missing=any(map(_is_numbers_with_na, strings)),
         )
     if habits.decimal == ",":
         table.remarks.append(DECIMAL_NAMES[","])
@@ -154,10 +156,14 @@ def _without(cells: Cells, marks: list[str] | None) -> Cells:
     return replace(cells, values=pc.if_else(mask, None, cells.values))
 
 
-def _numbers_use_na(columns: list[pa.Array]) -> bool:
-    uses = pc.is_in(pa.chunked_array(columns), pa.array(NOT_AVAILABLE)).to_numpy().reshape(len(columns), -1)
-    samples = (spread(without_marks(columns[position]), 200) for position in np.flatnonzero(uses.any(axis=1)))
-    return any(len(sample) and matches(sample, ANY_NUMBER).mean() > 0.9 for sample in samples)
+def _is_numbers_with_na(strings: pa.Array) -> bool:
+    if (
+        not (characters(strings) == ord("A")).any()
+        or not pc.is_in(strings, pa.array(NOT_AVAILABLE)).true_count
+    ):
+        return False
+    others = spread(without_marks(strings), 200)
+    return len(others) > 0 and bool(matches(others, ANY_NUMBER).mean() > 0.9)
 
 
 def _digest(table: Table) -> str:

@@ -13,7 +13,7 @@ from mlexp.data.limits import check_columns
 from mlexp.data.names import folded
 from mlexp.data.numbers import ANY_NUMBER, without_marks
 from mlexp.data.source import Source
-from mlexp.data.table import Place, Rule, Table, matches, trimmed
+from mlexp.data.table import Place, Rule, Table, matches, present, trimmed
 from mlexp.errors import UserError
 
 Row = list[str]
@@ -141,18 +141,23 @@ def _is_remark(row: Row, rows: list[Row]) -> bool:
 
 
 def _after_titles(rows: list[Row]) -> int:
+    """Anything may stand above a clear header; above other rows, only comments and lone cells."""
     width = usual_width(rows)
-    full = max(map(_filled, (row for row in rows if len(row) == width)))
-    for index, row in enumerate(rows[:MOST_TITLE_ROWS]):
-        if _filled(row) >= max(full - 1, min(full, 2)) and len(row) >= full and not _is_remark(row, rows):
-            below_gap = index > 0 and not any(rows[index - 1]) and all(map(any, rows[index : index + 3]))
-            if index == 0 or _tops_values(rows[index:]) or (below_gap and _filled(rows[0]) < full - 1):
-                return index
-            break
+    full = max(_filled(row) for row in rows if len(row) == width)
+    full_rows = (
+        index
+        for index, row in enumerate(rows)
+        if _filled(row) >= max(full - 1, min(full, 2)) and len(row) >= full and not _is_remark(row, rows)
+    )
+    first, second = next(full_rows, 0), next(full_rows, 0)
+    if _filled(rows[first]) < _filled(rows[second]) and _tops_values(rows[second:]):
+        return second
+    below_gap = first > 0 and not any(rows[first - 1]) and _filled(rows[0]) < full - 1
+    if first <= MOST_TITLE_ROWS and (below_gap or _tops_values(rows[first:])):
+        return first
     for index, row in enumerate(rows):
-        is_title = _filled(row) == 1 and len(row) < width and not _is_value(row).any()
-        is_padded_title = _filled(row) == 1 and full > 2 and row[0] and not _is_value(row).any()
-        if any(row) and not (is_title or is_padded_title or _is_remark(row, rows)):
+        stands_alone = _filled(row) == 1 and (len(row) < width or (full > 2 and row[0]))
+        if any(row) and not _is_remark(row, rows) and (not stands_alone or _is_value(row).any()):
             return index
     return 0
 
@@ -172,7 +177,7 @@ def _kinds(grid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Which cells are numbers or dates, and which are words."""
     cells = without_marks(trimmed(pa.array(grid.ravel(), pa.string())))
     values = matches(cells, f"{ANY_NUMBER}|{DATE}")
-    words = cells.is_valid().to_numpy(zero_copy_only=False) & ~values
+    words = present(cells) & ~values
     return values.reshape(grid.shape), words.reshape(grid.shape)
 
 
@@ -209,7 +214,7 @@ def _without_idle_rows(table: Table, arrays: list[pa.Array]) -> Table:
     if len(arrays) > 1 and all(array.null_count for array in arrays):
         filled = np.zeros(table.rows, bool)
         for array in arrays:
-            filled |= array.is_valid().to_numpy(zero_copy_only=False)
+            filled |= present(array)
         rows = rows[filled]
     if table.header and len(rows) > 2 and _is_units(arrays, int(rows[0])):
         table.remarks.append("row of units skipped")

@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 
 from mlexp.data.convert import split_items
 from mlexp.data.dates import DATE, fits_format
-from mlexp.data.numbers import ANY_NUMBER, CODE, without_marks
-from mlexp.data.table import Cells, Rule, matches, spread
+from mlexp.data.numbers import ANY_NUMBER, CODE, plain_numbers, without_marks
+from mlexp.data.table import Cells, Rule, edges, matches, spread
 
 SAMPLE_SIZE = 2000
 FEW_LEVELS = 20
@@ -27,16 +27,14 @@ def infer(cells: Cells, say: Callable[[str], None]) -> Rule:
         return Rule("list")
     if cells.is_numeric:
         return NUMBERS
-    sample = without_marks(spread(cells.values, SAMPLE_SIZE))
-    sample = (
-        sample.drop_null()
-        if sample.null_count < len(sample)
-        else spread(without_marks(cells.values), SAMPLE_SIZE)
-    )
+    sample = _sample(cells.values)
     if not len(sample):
         return CATEGORY
-    is_number = matches(sample, ANY_NUMBER)
-    if is_number.any() and _are_codes(cells.values, sample):
+    numbers = plain_numbers(sample)
+    if numbers is not None and (numbers != np.floor(numbers)).any():
+        return NUMBERS
+    is_number = np.ones(len(sample), bool) if numbers is not None else matches(sample, ANY_NUMBER)
+    if is_number.any() and _has_codes(cells.values) and not matches(sample, r"[-+]?\d*[.,]\d.*").any():
         return infer_words(cells)
     if _all_but_strays(sample, is_number):
         return NUMBERS
@@ -56,16 +54,19 @@ def infer(cells: Cells, say: Callable[[str], None]) -> Rule:
 
 def infer_words(cells: Cells) -> Rule:
     """A list, text or a category."""
-    words = pc.unique(cells.strings).drop_null()
-    sample = spread(words, SAMPLE_SIZE)
+    sample = spread(cells.strings, 2 * SAMPLE_SIZE).unique()[:SAMPLE_SIZE]
     if not len(sample):
         return CATEGORY
     if separator := list_separator(sample):
         return Rule("list", separator=separator)
-    length = pc.mean(pc.count_substring_regex(pc.utf8_slice_codeunits(sample[:200], 0, 500), WORD)).as_py()
-    variety = len(words) / (len(cells.values) - cells.values.null_count)
-    is_prose = (length >= 2.5 and variety > 0.5) or (length >= 5 and len(words) > FEW_LEVELS)
-    return Rule("text") if is_prose else CATEGORY
+    starts = pc.utf8_slice_codeunits(sample[:200], 0, 500)
+    words = pc.mean(pc.count_substring_regex(starts, WORD)).as_py()
+    if words >= 5 and len(sample) > FEW_LEVELS:
+        return Rule("text")
+    is_varied = (
+        words >= 2.5 and len(cells.strings.unique()) > (len(cells.values) - cells.values.null_count) / 2
+    )
+    return Rule("text") if is_varied else CATEGORY
 
 
 def list_separator(words: pa.Array) -> str | None:
@@ -82,17 +83,23 @@ def list_separator(words: pa.Array) -> str | None:
         later = {item for found in lists for item in found[1:]}
         leading = later & {found[0] for found in lists if found}
         short = sum(item.count(" ") + 1 for item in items) <= 3 * len(items)
-        if short and leading and len(leading) >= 0.05 * len(later) and len(items) >= 1.1 * len(set(items)):
+        recur = len(leading) >= 5 or (leading and len(items) >= 1.1 * len(set(items)))
+        if short and recur and len(leading) >= 0.05 * len(later):
             return separator
     return None
 
 
-def _are_codes(strings: pa.Array, sample: pa.Array) -> bool:
-    """Whole numbers, of which some have leading zeros or more digits than a float holds."""
-    if matches(sample, r"[-+]?\d*[.,]\d.*").any():
-        return False
-    suspect = pc.or_(pc.starts_with(strings, "0"), pc.greater(pc.binary_length(strings), 15))
-    return bool(matches(pc.unique(strings.filter(suspect)), CODE).any())
+def _sample(strings: pa.Array) -> pa.Array:
+    """Values from all over the column, without the marks for a missing number."""
+    sample = spread(without_marks(spread(strings, SAMPLE_SIZE)), SAMPLE_SIZE)
+    return sample if len(sample) else spread(without_marks(strings), SAMPLE_SIZE)
+
+
+def _has_codes(strings: pa.Array) -> bool:
+    """Whether any whole number has a leading zero, or more digits than a float holds."""
+    first, _, lengths = edges(strings)
+    suspects = np.flatnonzero((lengths > 15) | ((lengths > 1) & (first == ord("0"))))
+    return len(suspects) > 0 and bool(matches(strings.take(suspects).unique(), CODE).any())
 
 
 def _all_but_strays(sample: pa.Array, fits: np.ndarray) -> bool:

@@ -15,7 +15,7 @@ from mlexp.data.table import Cells, Rule, blanked, distinct
 
 MOST_LEVELS_MATCHED = 1000
 """Beyond this, values are keys more than words, and only equal spellings are one level."""
-NOT_AVAILABLE = ("NA", "N/A", "n/a", "#N/A")
+NOT_AVAILABLE = ("NA", "N/A", "#N/A")
 WHOLE_FLOAT = re.compile(r"(-?\d+)\.0+")
 TRUTH = {
     word: truth for truth, words in enumerate(("false no f n 0", "true yes t y 1")) for word in words.split()

@@ -66,8 +66,8 @@ def load_like(source: Any, layout: dict[str, Any], columns: Collection[str]) -> 
     """New rows, typed by the `layout` of a Dataset. They must have `columns`; ids and labels are kept."""
     rules = {name: Rule(**rule) for name, rule in layout["rules"].items()}
     roles = Roles(**layout["roles"])
-    reading = Reading(path=None, **layout["reading"])
-    files = Files(reading, sequence=roles.sequence, like=Like(**layout["like"]))
+    reading = Reading(path="", **layout["reading"])
+    files = Files(reading, named=list(columns), sequence=roles.sequence, like=Like(**layout["like"]))
     say, table = files.notes.append, renamed_like(rules, files.read(source, "train", ()))
     for number, join in enumerate(layout["join"]):
         if any(name not in table.columns for name in columns) and _can_join(join, table):

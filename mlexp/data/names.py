@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Collection, Iterable
 from fnmatch import fnmatchcase
 
-from mlexp.errors import Key, no_such
+from mlexp.errors import Key, UserError, no_such
 
 
 def folded(text: str) -> str:
@@ -48,7 +48,7 @@ def find_columns(patterns: Iterable[str], columns: Collection[str], key: Key = (
         if not (matches := match_columns(pattern, columns)):
             for end in pattern.split("..", 1):
                 find_column(end, columns, key)
-            raise no_such("range of columns", pattern, ["..".join(pattern.split("..")[::-1])], key)
+            raise UserError(f"{pattern!r} runs backwards. Put the earlier column first.", key)
         found += matches
     return list(dict.fromkeys(found))
 

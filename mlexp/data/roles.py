@@ -10,10 +10,9 @@ from mlexp.data.convert import Converter
 from mlexp.data.infer import CATEGORY, NUMBERS, infer, list_separator
 from mlexp.data.names import find_column, find_columns
 from mlexp.data.table import TOKENS, Cells, Rule, Table, spread
-from mlexp.errors import Key, UserError, no_such
+from mlexp.errors import Key, UserError
 
 MOST_NUMBERED_CLASSES = 10
-TYPE_NAMES = ("number", "category", "text", "date", "list", "id")
 
 
 @dataclass(frozen=True)
@@ -73,17 +72,13 @@ def declared_rules(config: DatasetConfig, table: Table) -> dict[str, Rule]:
         for pattern, kind in types.items():
             key = (*section, "types", pattern)
             for name in find_columns([pattern], table.columns, key):
-                rules[name] = _declared_rule(kind, table.cells(name), table.rules.get(name), key)
+                rules[name] = _declared_rule(kind, table.cells(name), table.rules.get(name))
     return rules
 
 
-def _declared_rule(kind: str | list[str], cells: Cells, stated: Rule | None, key: Key) -> Rule:
+def _declared_rule(kind: str | list[str], cells: Cells, stated: Rule | None) -> Rule:
     if isinstance(kind, list):
-        if len(set(kind)) < max(len(kind), 1):
-            raise UserError("list each level once, from the lowest to the highest.", key)
         return Rule("ordered", kind, keeps_order=True, keeps_case=True)
-    if kind not in TYPE_NAMES:
-        raise no_such("type", kind, TYPE_NAMES, key)
     if stated and stated.type == kind:
         return stated
     if kind == "list" and not cells.is_list:

@@ -44,6 +44,7 @@ class Like:
     names: list[str]
     target: list[str]
     header: bool
+    sequence: str | None
 
     @property
     def inputs(self) -> list[str]:

@@ -138,12 +138,30 @@ def trimmed(strings: pa.Array | pa.ChunkedArray) -> pa.Array:
     """Without the spaces around each cell, with null for a blank, and with one form of each accent."""
     if isinstance(strings, pa.ChunkedArray):
         strings = strings.chunk(0) if strings.num_chunks == 1 else strings.combine_chunks()
-    if _is_ascii(strings):
-        strings = pc.ascii_trim_whitespace(strings)
-    else:
+    if characters(strings).max(initial=0) > 127:
         strings = pc.replace_substring(pc.utf8_normalize(strings, "NFC"), "\xa0", " ")
-        strings = pc.utf8_trim_whitespace(strings)
+    else:
+        first, last, lengths = edges(strings)
+        if np.count_nonzero((first > 32) & (last > 32) & (lengths > 0)) == len(strings) - strings.null_count:
+            return strings
+    strings = pc.utf8_trim_whitespace(strings)
     return blanked(strings, pc.equal(strings, EMPTY_STRING))
+
+
+def characters(strings: pa.Array) -> np.ndarray:
+    """The bytes of all the cells, end to end. A look at them often spares a pass over the cells."""
+    return np.frombuffer(strings.buffers()[2] or b"\0", np.uint8)
+
+
+def edges(strings: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The first byte, the last byte and the length of each cell. An empty cell's bytes mean nothing."""
+    offsets = np.frombuffer(strings.buffers()[1], np.int32, len(strings) + 1, 4 * strings.offset)
+    content = characters(strings)
+    return (
+        content.take(offsets[:-1], mode="clip"),
+        content.take(offsets[1:] - 1, mode="clip"),
+        np.diff(offsets),
+    )
 
 
 def blanked(strings: pa.Array, mask: pa.Array) -> pa.Array:
@@ -158,11 +176,15 @@ def distinct(strings: pa.Array) -> tuple[pa.Array, np.ndarray]:
 
 def spread(strings: pa.Array, size: int) -> pa.Array:
     """At most `size` of the values that are there, from all over the column."""
-    if strings.null_count:
-        strings = strings.drop_null()
     if len(strings) <= size:
-        return strings
-    return strings.take(np.random.default_rng(0).choice(len(strings), size, replace=False))
+        return strings.drop_null() if strings.null_count else strings
+    rows = np.flatnonzero(present(strings)) if strings.null_count else range(len(strings))
+    chosen = np.random.default_rng(0).choice(len(rows), min(size, len(rows)), replace=False)
+    return strings.take(rows[chosen] if isinstance(rows, np.ndarray) else chosen)
+
+
+def present(values: pa.Array) -> np.ndarray:
+    return values.is_valid().to_numpy(zero_copy_only=False)
 
 
 def matches(strings: pa.Array, pattern: str) -> np.ndarray:
@@ -189,11 +211,6 @@ def spelled(value: Any) -> str:
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
         return str(int(value))
     return value.isoformat() if isinstance(value, datetime.date) else str(value)
-
-
-def _is_ascii(strings: pa.Array) -> bool:
-    characters = strings.buffers()[2]
-    return not characters or np.frombuffer(characters, np.uint8).max() < 128
 
 
 def _items(value: Any) -> list[str]:

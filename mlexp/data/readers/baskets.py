@@ -10,7 +10,7 @@ def read(source: Source) -> Table:
     commonest = max("\t;|,", key=text.count)
     separator = given_mark(source, "separator") or (commonest if commonest in text else " ")
     dialect = Dialect(separator, '"' if quote is None else quote or None)
-    if not dialect.quotes_pair_up(text):
+    if not dialect.quotes_pair_up(text.encode()):
         dialect = Dialect(separator, None)
     first_line = (source.reading.skip_rows or 0) + bool(source.reading.header) + 1
     baskets = {line: row for line, row in dialect.rows(text) if line >= first_line and "".join(row).strip()}

@@ -10,7 +10,9 @@ import pyarrow.csv
 
 from mlexp.data.header import Row, Start, assemble, find_start
 from mlexp.data.limits import check_columns
+from mlexp.data.names import folded
 from mlexp.data.readers.dialect import LINE, Dialect, sniff
+from mlexp.data.readers.tokens import read_plain
 from mlexp.data.source import Source
 from mlexp.data.table import Habits, Table, trimmed
 from mlexp.errors import UserError
@@ -29,9 +31,12 @@ OTHER_FORMATS = {
 
 def read(source: Source) -> Table:
     text = source.text()
+    if _is_plain_sentences(text, source):
+        return read_plain(text, source)
     _refuse_other_formats(text[:10_000], source)
     dialect = sniff(text, source)
-    is_tidy = dialect.quotes_pair_up(text, tidily=True)
+    content = text.encode()
+    is_tidy = dialect.quotes_pair_up(content, tidily=True)
     settled = dialect if is_tidy else _settle_quotes(text, dialect, source)
     head = settled.head(text, source.reading.skip_rows or 0)
     start = find_start([row for _, row in head], source)
@@ -41,9 +46,9 @@ def read(source: Source) -> Table:
     first_line = head[start.first_data_row][0]
     body = None
     if (is_tidy or not settled.quote) and settled.separator not in " \x1f" and start.width > 1:
-        body = _read_regular(text, settled, start.width, first_line)
+        body = _read_regular(content, settled, start.width, first_line)
     chunks, lines = body or _read_any(text, settled, start, first_line, source)
-    del text, body
+    del text, content, body
     arrays = [trimmed(chunks.pop(0)) for _ in range(start.width)]
     table = assemble(arrays, start, lines, lambda line: f"{source.path}:{line}", source)
     habits = Habits(separator=settled.separator)
@@ -51,6 +56,13 @@ def read(source: Source) -> Table:
     quoting = {None: ["quote marks read as text"], "'": ["single quotes"]}.get(settled.quote, [])
     table.remarks[:0] = [str(settled), *quoting]
     return table
+
+
+def _is_plain_sentences(text: str, source: Source) -> bool:
+    if not (like := source.like) or not like.sequence or not source.suffix == ".txt" != like.suffix:
+        return False
+    start = folded(text[:1000])
+    return "\t" not in text and not all(folded(name) in start for name in like.inputs)
 
 
 def _refuse_other_formats(start: str, source: Source) -> None:
@@ -74,7 +86,7 @@ def _settle_quotes(text: str, dialect: Dialect, source: Source) -> Dialect:
     ):
         return plain
     for candidate in (dialect, replace(dialect, escape="\\")):
-        if candidate.quotes_pair_up(text):
+        if candidate.quotes_pair_up(text.encode()):
             return candidate
     if may_be_text and _is_regular(text, plain):
         return plain
@@ -92,7 +104,7 @@ def _settle_quotes(text: str, dialect: Dialect, source: Source) -> Dialect:
 
 
 def _has_padded_quotes(text: str) -> bool:
-    return Dialect("\t").quotes_pair_up(re.sub(r" *(\t|\n) *", r"\1", text), tidily=True)
+    return Dialect("\t").quotes_pair_up(re.sub(r" *(\t|\n) *", r"\1", text).encode(), tidily=True)
 
 
 def _is_regular(text: str, dialect: Dialect) -> bool:
@@ -102,16 +114,16 @@ def _is_regular(text: str, dialect: Dialect) -> bool:
     return len(set(counts[titles:])) == 1
 
 
-def _read_regular(text: str, dialect: Dialect, width: int, first_line: int) -> Body | None:
+def _read_regular(content: bytes, dialect: Dialect, width: int, first_line: int) -> Body | None:
     """The body, if each line is a row of the right length."""
     names = [str(position) for position in range(width)]
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(text.encode()),
+            pa.BufferReader(content),
             pyarrow.csv.ReadOptions(
                 column_names=names,
                 skip_rows=first_line - 1,
-                use_threads=False,
+                use_threads=len(content) > 2**24,
                 block_size=max(2**22, 2000 * width),
             ),
             pyarrow.csv.ParseOptions(

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -64,17 +65,20 @@ class Dialect:
                 break
         return head
 
-    def quotes_pair_up(self, text: str, tidily: bool = False) -> bool:
-        """Whether each cell that opens with a quote ends with one; `tidily`, on that line and without padding."""
-        if not self.quote or self.quote not in text:
+    def quotes_pair_up(self, content: bytes, tidily: bool = False) -> bool:
+        """Whether each cell that opens with a quote ends with one; `tidily`, on its line and unpadded."""
+        if not self.quote or self.quote.encode() not in content:
             return True
         separator, quote = (rf"\x{{{ord(mark):x}}}" for mark in (self.separator, self.quote))
         padding, barred = ("", r"\n") if tidily else (" *", "")
         inside = rf"[^{quote}\\]|\\." if self.escape else rf"[^{quote}{barred}]"
         quoted = rf"{padding}{quote}(?:{inside}|{quote}{quote})*{quote}{padding}"
         cell = rf"(?:{quoted}| *(?:[^ {quote}{separator}\n][^{separator}\n]*)?)"
-        whole = pa.scalar(text, pa.large_string())
-        return pc.match_substring_regex(whole, rf"(?s)^(?:{cell}[{separator}\n])*{cell}$").as_py()
+        offsets = np.array([0, len(content)], np.int64)
+        whole = pa.Array.from_buffers(
+            pa.large_string(), 1, [None, pa.py_buffer(offsets), pa.py_buffer(content)]
+        )
+        return pc.match_substring_regex(whole, rf"(?s)^(?:{cell}[{separator}\n])*{cell}$")[0].as_py()
 
 
 def sniff(text: str, source: Source) -> Dialect:

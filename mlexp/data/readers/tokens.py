@@ -23,7 +23,7 @@ NOT_A_WORD = re.compile(r"\d+[-.]\d+")
 def read_conllu(source: Source) -> Table:
     text = source.text()
     if source.like and "\t" not in text:
-        return _plain(text, source)
+        return read_plain(text, source)
     tokens = [token for token in _tokens(text, "#") if not NOT_A_WORD.fullmatch(token[2][0])]
     table = _table(tokens, list(CONLLU), source)
     for cells in table.dense:
@@ -51,7 +51,7 @@ def read_conll(source: Source) -> Table:
             and "\t" not in text
             and (is_ragged or not fitting)
         ):
-            return _plain(text, source)
+            return read_plain(text, source)
         names = [name for name in (fitting or [like.names])[0] if name != SENTENCE]
     elif len(names) != width:
         message = f"it names {len(names)} columns, but {source.path.name} has {width}."
@@ -61,13 +61,15 @@ def read_conll(source: Source) -> Table:
     return table
 
 
-def _plain(text: str, source: Source) -> Table:
-    """A sentence on each line, with spaces between its tokens."""
-    assert source.like
+def read_plain(text: str, source: Source) -> Table:
+    """For a model of sequences: a sentence on each line, with spaces between its tokens."""
+    like = source.like
+    assert like and like.sequence
     lines = [(number, line.split()) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     tokens = [(line, number, [word]) for number, (line, words) in enumerate(lines, 1) for word in words]
-    names = [name for name in source.like.inputs if name != SENTENCE]
-    table = _table(tokens, ["form" if "form" in names else names[0]], source)
+    names = [name for name in like.inputs if name != like.sequence]
+    needed = [name for name in names if name in source.named] or names
+    table = _table(tokens, ["form" if "form" in names else needed[0]], source, like.sequence)
     table.remarks.append("as plain text with a sentence on each line")
     return table
 
@@ -82,22 +84,22 @@ def _tokens(text: str, comment: str | tuple[str, ...]) -> Iterator[Token]:
             yield number, sentence, line.split("\t") if "\t" in line else line.split()
 
 
-def _table(tokens: list[Token], names: list[str], source: Source) -> Table:
+def _table(tokens: list[Token], names: list[str], source: Source, sequence: str = SENTENCE) -> Table:
     if not tokens:
         raise source.error("it has no tokens. Export it again.")
-    check_distinct([SENTENCE, *names], str(source.path))
+    check_distinct([sequence, *names], str(source.path))
     for line, _, row in tokens:
         if len(row) != len(names):
             raise source.error(
                 f"this line has {len(row)} fields, not {len(names)}. Correct or remove it.", line
             )
     lines, sentences, rows = zip(*tokens, strict=True)
-    arrays = {SENTENCE: pa.array(sentences).cast(pa.string())}
+    arrays = {sequence: pa.array(sentences).cast(pa.string())}
     arrays |= {
         name: trimmed(pa.array(cells)) for name, cells in zip(names, zip(*rows, strict=True), strict=True)
     }
     table = Table.of(
-        arrays, on_lines(source.path, lines), sequence=SENTENCE, rules=dict.fromkeys(names, TOKENS)
+        arrays, on_lines(source.path, lines), sequence=sequence, rules=dict.fromkeys(names, TOKENS)
     )
     table.remarks.append(f"{sentences[-1]:,} sentence{'s' * (sentences[-1] > 1)}")
     return table
