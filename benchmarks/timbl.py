@@ -72,9 +72,8 @@ def main() -> None:
     print(f"memory_based {our_seconds:7.1f} s, accuracy {np.mean(ours == truth):.4f}")
     print(f"TiMBL        {their_seconds:7.1f} s, accuracy {np.mean(theirs == truth):.4f}")
     print(f"{their_seconds / our_seconds:.1f} times as fast")
-    print(
-        f"agreement {np.mean(ours == theirs):.4f}; {np.mean((ours == theirs)[~tied]):.4f} without {tied.sum()} ties"
-    )
+    same = ours == theirs
+    print(f"agreement {same.mean():.4f}; without TiMBL's {tied.sum()} tied votes, {same[~tied].mean():.4f}")
 
 
 if __name__ == "__main__":

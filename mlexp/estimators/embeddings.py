@@ -28,7 +28,7 @@ def locate(model: str, revision: str | None = None) -> tuple[Path, str]:
     """The folder of a model, and its revision: a commit on Hugging Face, or a hash of the files."""
     if (folder := Path(model)).is_dir():
         files = [folder / name for name in FILES if (folder / name).is_file()]
-        found = _content_hash(tuple((file, file.stat().st_ctime_ns) for file in files))
+        found = _content_hash(tuple((file, file.stat().st_size, file.stat().st_ctime_ns) for file in files))
         if revision not in (None, found):
             raise UserError(f"the files in {model} are no longer those of revision {revision}. Train again.")
     else:
@@ -43,9 +43,9 @@ def locate(model: str, revision: str | None = None) -> tuple[Path, str]:
 
 
 @cache
-def _content_hash(files_as_changed: tuple[tuple[Path, int], ...]) -> str:
+def _content_hash(files_as_changed: tuple[tuple[Path, int, int], ...]) -> str:
     digest = hashlib.sha256()
-    for file, _ in files_as_changed:
+    for file, *_ in files_as_changed:
         with file.open("rb") as content:
             digest.update(hashlib.file_digest(content, "sha256").digest())
     return digest.hexdigest()

@@ -141,7 +141,7 @@ def _number_ngrams(runs: Runs, shortest: int, longest: int) -> tuple[np.ndarray,
 
 
 def _symbols_ahead(runs: Runs, longest: int) -> Iterator[np.ndarray]:
-    """For each place: its symbol, then the next, and so on. They count from 1, and 0 is past the run's end."""
+    """For each place: its symbol, then the next, and so on. They count from 1; 0 is past a run's end."""
     last_places = runs.offsets[1:][runs.lengths > 0] - 1
     symbols = runs.symbols + 1
     for _ in range(longest):

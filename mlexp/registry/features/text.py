@@ -10,7 +10,7 @@ from mlexp.data.dataset import ColumnType
 from mlexp.errors import UserError
 from mlexp.registry.entries import Call, Context, Feature
 
-MOST_CHARACTERS_FOR_CHARACTER_NGRAMS = 3_000_000
+MOST_CHARACTERS_FOR_CHARACTER_NGRAMS = 1_500_000
 """They give several times as many values as words do, and add least where there is much text."""
 FEWEST_ROWS_FOR_PRUNING = 1_000
 MOST_TERMS_FOR_DENSE_MODELS = 20_000
