@@ -59,14 +59,14 @@ def pool(truth: Truth, splits: Sequence[Split], fits: Sequence[Fit]) -> Pooled:
     """Failed fits are skipped; at least one must have succeeded."""
     done = [(split, fit.held_out) for split, fit in zip(splits, fits, strict=True) if not fit.error]
     rows = np.concatenate([split.held_out for split, _ in done])
-    predictions = _joined([part for _, part in done if part is not None])
+    predictions = joined([part for _, part in done if part is not None])
     known = truth.known[rows]
     if not known.all():
         rows, predictions = rows[known], predictions[known]
     return Pooled(rows, truth[rows], predictions, _describe(rows, [split for split, _ in done]))
 
 
-def _joined(parts: Sequence[Predictions]) -> Predictions:
+def joined(parts: Sequence[Predictions]) -> Predictions:
     scores = [part.scores for part in parts if part.scores is not None]
     # Tuning can choose a model with probabilities on one split, and one without on the next.
     alike = len(scores) == len(parts) and len({part.probabilities for part in parts}) == 1

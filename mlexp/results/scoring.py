@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from mlexp.registry.metrics import Metric, Undefined
-from mlexp.results.pooled import _joined as joined
+from mlexp.results.pooled import joined
 from mlexp.stats.bootstrap import MOST_BLOCKS, MOST_JACKKNIFE_BLOCKS, Bootstrap, Tallies
 from mlexp.stats.intervals import ROUNDING, corrected_mean, paired_shares, varies, wilson
 from mlexp.stats.significance import mcnemar
@@ -23,6 +23,10 @@ if TYPE_CHECKING:
 
 UNTESTED_SCHEMES = ("leave_one_out", "time_series", "all")
 """No test is valid for these: their intervals are approximate, and they show no p-value."""
+
+USUAL_FOLDS = 10
+"""Repeats bring no new rows, so they add degrees of freedom to one score's interval only up to this many
+splits. With all of them counted, such intervals cover too seldom: see benchmarks/simulation.py."""
 
 BIASED_WHEN_POOLED = "leave-one-out scores each row by another model, which biases it; use kfold"
 
@@ -85,6 +89,7 @@ class Scorer:
         self.pooled = len(splits) > 1 and all(len(split.held_out) == 1 for split in splits)
         self.pooled |= len(splits) > 1 and contest.scheme == "leave_one_out"
         self.approximate = self.pooled or contest.scheme in UNTESTED_SCHEMES
+        self.most_freedom = max(len(contest.splits) // contest.repeats, USUAL_FOLDS) - 1
         self.clusters = contest.task.family == "clustering"
         self.rows = [split.held_out for split in splits]
         if self.pooled:
@@ -131,7 +136,8 @@ class Scorer:
             return Score(reason=reason)
         mean, sd = float(scores.mean()), float(scores.std(ddof=1)) if len(scores) > 1 else math.nan
         if varies(scores):
-            low, high = corrected_mean(scores, self.overlap).interval
+            estimate = corrected_mean(scores, self.overlap)
+            low, high = replace(estimate, freedom=min(estimate.freedom, self.most_freedom)).interval
         else:
             low, high = self._interval_from_rows(card, metric, mean)
         least, most = metric.bounds
