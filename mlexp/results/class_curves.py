@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mlexp.page import Chart, Table
+from mlexp.registry.tasks.supervised import LOWEST_SCORE
 from mlexp.results.pooled import Pooled
 from mlexp.stats.class_curves import MOST_POINTS, Sweep, calibration
 
@@ -34,8 +35,7 @@ def curves(pooled: Pooled, leave_one_out: bool = False) -> Iterator[Table]:
 
 def _drawn_classes(pooled: Pooled, support: np.ndarray) -> tuple[list[int], str]:
     names, truth, predicted = pooled.truth.names, pooled.truth.values, pooled.predictions.values
-    if len(names) == 2:
-        positive = 1 if pooled.truth.positive is None else pooled.truth.positive
+    if (positive := pooled.truth.positive) is not None and support[positive]:
         return [positive], f"For the class {names[positive]!r}"
     present = np.flatnonzero(support)
     if len(present) <= MOST_CURVES:
@@ -109,7 +109,7 @@ def _threshold(frame: pd.DataFrame, x_label: str, caption: str) -> Table:
 
 
 def _range(pooled: Pooled, scores: np.ndarray) -> tuple[float, float]:
-    finite = scores[np.isfinite(scores)]
+    finite = scores[scores > LOWEST_SCORE]
     if pooled.predictions.probabilities or not len(finite):
         return 0.0, 1.0
     # Decision scores have long tails, which would squeeze all that matters into a corner.

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mlexp.page import Table
+from mlexp.registry.tasks.supervised import LOWEST_SCORE
 from mlexp.results.pooled import Pooled, held_out, winner_of
 
 if TYPE_CHECKING:
@@ -48,9 +49,10 @@ def confident_mistakes(pooled: Pooled, dataset: Dataset) -> Iterator[Table]:
         shown = _first_rows(pooled, wrong, scores[wrong, truth[wrong]] - scores[wrong, predicted[wrong]])
         title, caption = "Most confident mistakes", f"{counted} Check these for wrong labels first."
         kind = "probability" if pooled.predictions.probabilities else "score"
+        of_true = scores[shown, truth[shown]]
         certainty = {
             f"{kind}_of_predicted": scores[shown, predicted[shown]],
-            f"{kind}_of_true": scores[shown, truth[shown]],
+            f"{kind}_of_true": np.where(of_true > LOWEST_SCORE, of_true, np.nan),
         }
     columns = {"true": _spelled(pooled, truth[shown]), "predicted": _spelled(pooled, predicted[shown])}
     yield _listing("mistakes", title, caption, dataset, pooled.rows[shown], columns | certainty)

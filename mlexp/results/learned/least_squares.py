@@ -1,0 +1,256 @@
+"""The classical summary of a least-squares winner: coefficients, tests, influence, and what undermines them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.linear_model import LinearRegression
+
+from mlexp.errors import listed
+from mlexp.page import Chart, Finding, Table
+from mlexp.results.fitted import Fitted, Meaning, training_rows
+from mlexp.stats.least_squares import LeastSquares, least_squares
+from mlexp.stats.redundancy import variance_inflation
+
+if TYPE_CHECKING:
+    from mlexp.results.evidence import Evidence
+
+SECTION = "Least squares"
+INTERCEPT = "(intercept)"
+MOST_CELLS = 30_000_000
+MOST_TERMS = 1000
+MOST_DOTS = 3000
+LEVEL = 0.01
+HIGH_INFLATION = 10
+# With enough rows any departure is significant, so a finding also needs one of some size.
+LEAST_UNEVEN_R2 = 0.005
+LEAST_DURBIN_WATSON_GAP = 0.1
+
+
+@dataclass(frozen=True)
+class Design:
+    """The training rows as the winner saw them, with each column's first level after its others."""
+
+    rows: np.ndarray
+    features: np.ndarray
+    meanings: list[Meaning]
+    places: np.ndarray
+    """Where each feature stood at first."""
+    references: frozenset[int]
+
+
+def least_squares_summary(fitted: Fitted, evidence: Evidence) -> Iterator[Table | Finding]:
+    estimator, problem = fitted.estimator, evidence.problem
+    if type(estimator) is not LinearRegression or estimator.positive:
+        return
+    rows, terms = _rows_in_order(evidence), estimator.n_features_in_
+    if not fitted.can_replay or evidence.evaluation.labelled:
+        yield _untested("the tests do not hold with target encoding, and are not made with hidden labels")
+    elif terms > MOST_TERMS or len(rows) * terms > MOST_CELLS:
+        yield _untested(f"{len(rows):,} rows × {terms:,} features are too many")
+    else:
+        design, truth = _design(fitted, problem.dataset.frame, rows), problem.truth[rows]
+        matrix = np.c_[np.ones((len(rows), int(estimator.fit_intercept))), design.features]
+        target = fitted.fitted_target(truth.values)
+        weights = np.ones(len(rows)) if truth.weights is None else truth.weights
+        fit = least_squares(matrix, _unscaled(fitted, target), weights, estimator.fit_intercept)
+        if fit.is_exact or not len(fit.kept):
+            yield _untested("the fit leaves no error to test them against")
+        else:
+            yield from _summary(fit, design, fitted, evidence)
+
+
+def _summary(
+    fit: LeastSquares, design: Design, fitted: Fitted, evidence: Evidence
+) -> Iterator[Table | Finding]:
+    target = fitted.target_name(evidence.problem.dataset.target[0])
+    coefficients = _coefficients(fit, design)
+    caption = _caption(design, fitted, evidence)
+    title = f"Coefficients for {target}"
+    yield Table(
+        "coefficients", title, SECTION, coefficients, caption, terminal_rows=25, report_rows=MOST_TERMS
+    )
+    statistics = _statistics(fit)
+    frame = pd.DataFrame({"statistic": list(statistics), "value": list(statistics.values())})
+    yield Table(
+        "least_squares", "The fit to the training rows", SECTION, frame, f"On the scale of {target}.", None, 6
+    )
+    influence = pd.DataFrame({"row": design.rows, **fit.influence()})
+    influence = influence.sort_values("cooks_distance", ascending=False, na_position="first", kind="stable")
+    yield _influence(influence, evidence.problem.seed)
+    yield from _error_findings(statistics, len(design.rows), target, evidence.problem.dataset.time)
+    yield from _design_findings(coefficients, influence, design)
+
+
+def _rows_in_order(evidence: Evidence) -> np.ndarray:
+    """Those of positive weight; by time where there is one, as the test of correlated errors needs."""
+    dataset, weights = evidence.problem.dataset, evidence.problem.truth.weights
+    rows = training_rows(evidence.problem)
+    rows = rows if weights is None else rows[weights[rows] > 0]
+    return rows[dataset.frame[dataset.time].array[rows].argsort(kind="stable")] if dataset.time else rows
+
+
+def _unscaled(fitted: Fitted, target: np.ndarray) -> np.ndarray:
+    scalers = tuple(stage for stage in fitted.target_stages if hasattr(stage, "scale_"))
+    return Fitted(None, target_stages=scalers).original_target(target)
+
+
+def _design(fitted: Fitted, frame: pd.DataFrame, rows: np.ndarray) -> Design:
+    """A level that comes after its fellows is dropped exactly when they and the intercept determine it."""
+    features = fitted.transform(frame.iloc[rows])
+    features = np.asarray(features.toarray() if sparse.issparse(features) else features, dtype=float)
+    meanings = fitted.meanings(range(features.shape[1]))
+    levels: dict[str | None, list[int]] = {}
+    for position, meaning in enumerate(meanings):
+        if meaning.level is not None:
+            levels.setdefault(meaning.column, []).append(position)
+    keys = np.arange(len(meanings), dtype=float)
+    for positions in levels.values():
+        keys[positions[0]] = positions[-1] + 0.5
+    places = np.argsort(keys)
+    references = frozenset(positions[0] for positions in levels.values() if len(positions) > 1)
+    return Design(rows, features[:, places], [meanings[place] for place in places], places, references)
+
+
+def _coefficients(fit: LeastSquares, design: Design) -> pd.DataFrame:
+    kept = fit.kept[fit.intercept :] - fit.intercept
+    scales, offsets = np.array([(m.scale, m.offset) for m in design.meanings]).T[:, kept]
+    # The first line undoes the centring, which gives even a model without an intercept a constant.
+    contrasts = np.vstack([np.r_[1.0, -offsets / scales], np.diag(np.r_[1.0, 1 / scales])[1:]])
+    contrasts, places = contrasts[:, 1 - fit.intercept :], np.r_[-1, design.places[kept]]
+    used = contrasts.any(axis=1)
+    frame = pd.DataFrame(fit.estimates(contrasts[used]), index=places[used])
+    frame["vif"] = pd.Series(variance_inflation(design.features[:, kept]), index=places[1:])
+    names = {-1: INTERCEPT} if used[0] else {}
+    names |= sorted(zip(design.places.tolist(), (meaning.name for meaning in design.meanings), strict=True))
+    frame = frame.reindex(list(names))
+    frame.insert(0, "term", list(names.values()))
+    dropped = frame.index[frame["estimate"].isna()]
+    if len(dropped):
+        notes = {place: "reference" if place in design.references else "aliased" for place in dropped}
+        frame["note"] = [notes.get(place, "") for place in frame.index]
+    return frame
+
+
+def _caption(design: Design, fitted: Fitted, evidence: Evidence) -> str:
+    units = "per unit of each column"
+    if any(meaning.derived for meaning in design.meanings):
+        units = "per unit of the features that the steps made"
+    caption = f"Fitted on {len(design.rows):,} training rows, {units}; `low` and `high` bound a 95% interval."
+    if design.references:
+        caption += " A level is measured against its column's reference level."
+    if any(hasattr(stage, "get_support") for stage in fitted.stages):
+        caption += " Features were selected on the same rows, which can make p-values too small."
+    if evidence.problem.truth.units is not None:
+        caption += " The tests take the rows as independent, which twins and groups are not."
+    return caption
+
+
+def _statistics(fit: LeastSquares) -> dict[str, float]:
+    overall, uneven, correlated = fit.f_test(), fit.breusch_pagan(), fit.durbin_watson()
+    return {
+        "residual standard error": np.sqrt(fit.variance),
+        "degrees of freedom": fit.degrees_of_freedom,
+        "R²": fit.r2,
+        "adjusted R²": fit.adjusted_r2,
+        "F": overall.statistic,
+        "p of F": overall.p,
+        "Breusch-Pagan": uneven.statistic,
+        "p of Breusch-Pagan": uneven.p,
+        "Durbin-Watson": correlated.statistic,
+        "p of Durbin-Watson": correlated.p,
+    }
+
+
+def _influence(frame: pd.DataFrame, seed: int) -> Table:
+    caption = "Rows by Cook's distance: how far each one moves the fit. Those far right and off zero do most."
+    if len(frame) > MOST_DOTS:
+        top = MOST_DOTS // 10
+        caption += (
+            f" Of {len(frame):,} rows, the {top} most influential and a random {MOST_DOTS - top:,} are shown."
+        )
+        frame = pd.concat([frame[:top], frame[top:].sample(MOST_DOTS - top, random_state=seed)])
+    chart = Chart(
+        "scatter",
+        "leverage",
+        "standardised_residual",
+        "cooks_distance",
+        x_label="Leverage",
+        y_label="Standardised residual",
+        value_label="Cook's distance",
+    )
+    return Table("influence", "Leverage and influence", SECTION, frame, caption, chart, report_rows=5)
+
+
+def _error_findings(
+    statistics: dict[str, float], rows: int, target: str, time: str | None
+) -> Iterator[Finding]:
+    uneven, p = statistics["Breusch-Pagan"], statistics["p of Breusch-Pagan"]
+    if p < LEVEL and uneven / rows > LEAST_UNEVEN_R2:
+        remedy = (
+            "" if target.startswith("log(") else " If they grow with the target, try `target_transform: log`."
+        )
+        yield Finding(
+            "uneven-errors",
+            f"The size of the errors depends on the features (Breusch-Pagan {uneven:,.1f}, {_p(p)}), so the "
+            f"standard errors and p-values of the coefficients are unreliable.{remedy}",
+        )
+    correlated, p = statistics["Durbin-Watson"], statistics["p of Durbin-Watson"]
+    if p < LEVEL and abs(correlated - 2) > LEAST_DURBIN_WATSON_GAP:
+        yield Finding(
+            "correlated-errors",
+            f"Errors are correlated from row to row, in order of {time or 'the file'} (Durbin-Watson "
+            f"{correlated:.2f}, where 2 is none; {_p(p)}), so the standard errors are unreliable. "
+            + ("Score with `scheme: time_series`." if time else "If that order is time, set `dataset.time`."),
+        )
+
+
+def _design_findings(
+    coefficients: pd.DataFrame, influence: pd.DataFrame, design: Design
+) -> Iterator[Finding]:
+    # Levels inflate each other whenever their reference is rare, which does no harm.
+    levels = Counter(meaning.column for meaning in design.meanings if meaning.level is not None)
+    shared = [
+        meaning.name
+        for meaning in design.meanings
+        if meaning.level is not None and levels[meaning.column] > 2
+    ]
+    inflated = coefficients[(coefficients["vif"] > HIGH_INFLATION) & ~coefficients["term"].isin(shared)]
+    inflated = inflated.sort_values("vif", ascending=False)
+    aliased = (
+        coefficients["term"][coefficients["note"] == "aliased"].tolist() if "note" in coefficients else []
+    )
+    problems = []
+    if len(inflated):
+        worst = listed(
+            f"{term} ({vif:,.0f})" for term, vif in zip(inflated["term"], inflated["vif"], strict=True)
+        )
+        problems.append(f"Variance inflation is above {HIGH_INFLATION} for {worst}.")
+    if aliased:
+        problems.append(f"Earlier terms determine {listed(aliased)}, which get no coefficient.")
+    if problems:
+        advice = "Their separate effects are ill defined, though predictions are not harmed; drop some, or use ridge."
+        named = {*inflated["term"], *aliased}
+        columns = [meaning.column for meaning in design.meanings if meaning.name in named and meaning.column]
+        yield Finding("inflated-variance", " ".join([*problems, advice]), list(dict.fromkeys(columns)))
+    heavy = influence["row"][~(influence["cooks_distance"] <= 1)]
+    if len(heavy):
+        yield Finding(
+            "influential-rows",
+            f"Single rows decide some coefficients (Cook's distance above 1, or leverage 1): {listed(heavy)}, "
+            "counting from 0. Check them for wrong values and for levels that occur once.",
+        )
+
+
+def _untested(reason: str) -> Finding:
+    return Finding("not-explained", f"The coefficients have no standard errors or tests: {reason}.")
+
+
+def _p(value: float) -> str:
+    return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
