@@ -1,6 +1,6 @@
 """How often mlexp's test and intervals are wrong, on generated data whose truth is known.
 
-    python -m benchmarks.simulation [--data-sets 1000]
+    python -m benchmarks.simulation [--data-sets 1000] [--first-seed 0]
 
 Two candidates are one learner on two sets of features. Where the sets carry the same signal, the candidates
 are equally good by symmetry, and every verdict of "better" is false. docs/statistics.md gives the method.
@@ -72,9 +72,10 @@ def one_data_set(
 
     everyone = [fits(theirs, signals[0]), *(fits(ours, signal) for signal in signals)]
     classes = Truth(y, np.ones(rows, dtype=bool), ("0", "1"), 1)
-    contest = Contest(TASKS["classification"], classes, [ACCURACY], "kfold", splits, [], Contender("", []))
+    task, nobody = TASKS["classification"], Contender("", [])
     for repeats in REPEATS:
-        scorer = Scorer(contest, splits[: repeats * FOLDS])
+        used = splits[: repeats * FOLDS]
+        scorer = Scorer(Contest(task, classes, [ACCURACY], "kfold", used, [], nobody, repeats=repeats), used)
         rival, equal, *better = (scorer.card(one[: repeats * FOLDS]) for one in everyone)
         score, difference = scorer.score(equal, ACCURACY), scorer.difference(equal, rival, ACCURACY)
         own, other = equal.by_split["accuracy"], rival.by_split["accuracy"]
@@ -93,23 +94,25 @@ def one_data_set(
         yield from ((repeats, event) for event, happened in events.items() if happened)
 
 
-def simulate(learner: Learner, rows: int, signal: float, data_sets: int) -> tuple[float, Counter]:
+def simulate(learner: Learner, rows: int, signal: float, seeds: range) -> tuple[float, Counter]:
     truth = true_accuracy(learner, rows, signal)
     stronger = [signal_for(learner, rows, truth + gap / 100) for gap in GAPS] if signal else []
-    runs = (one_data_set(learner, rows, [signal, *stronger], truth, seed) for seed in range(data_sets))
+    runs = (one_data_set(learner, rows, [signal, *stronger], truth, seed) for seed in seeds)
     return truth, Counter(itertools.chain.from_iterable(runs))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--data-sets", type=int, default=1000)
-    data_sets = parser.parse_args().data_sets
+    parser.add_argument("--first-seed", type=int, default=0)
+    arguments = parser.parse_args()
+    data_sets, first = arguments.data_sets, arguments.first_seed
     events = ["false", "covered", *(f"power {gap}" for gap in GAPS)]
     print("Per cent of the data sets; the plain t-test's figure is in brackets.\n")
     print("| rows | learner | true accuracy | repeats |", " | ".join(events), "| target |")
     print("|---" * (5 + len(events)) + "|")
     for rows, learner, signal in itertools.product((100, 500), (linear, tree), (0, SOME_SIGNAL)):
-        truth, counts = simulate(learner, rows, signal, data_sets)
+        truth, counts = simulate(learner, rows, signal, range(first, first + data_sets))
         for repeats in REPEATS:
             share = {event: counts[repeats, event] / data_sets for event in events}
             cells = [

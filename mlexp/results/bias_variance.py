@@ -30,7 +30,7 @@ def tables(standings: Standings, section: str) -> Iterator[Table]:
     if rows:
         loss = "mean squared error" if contest.task.family == "regression" else "error rate"
         caption = (
-            f"The two parts add up to the {loss}. Variance is what changes when the model is trained again on "
+            f"The two parts add up to the {loss}. Variance is what changes when the model is trained on "
             "another split. The training sets overlap, so fresh data would show more of it."
         )
         chart = Chart("bars", "loss", "candidate", "part", x_label=loss.capitalize())

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from mlexp.config.names import shown
 from mlexp.page import Finding, Table
 from mlexp.results.grid import is_number, numeric_line, parameter, through
-from mlexp.results.wording import counted, in_words, number, spelled
+from mlexp.results.wording import counted, in_words, number
 
 if TYPE_CHECKING:
     from mlexp.results.contest import Contender
@@ -59,7 +60,7 @@ def not_converged(contenders: Sequence[Contender]) -> Iterator[Finding]:
 
 def tuning(contenders: Sequence[Contender]) -> Iterator[Table]:
     chosen = pd.DataFrame(
-        {"candidate": contender.name, "split": split, "parameter": key, "value": spelled(value)}
+        {"candidate": contender.name, "split": split, "parameter": key, "value": shown(value)}
         for contender in contenders
         for split, fit in enumerate(contender.fits)
         for key, value in fit.tuned.items()
@@ -122,7 +123,7 @@ def grid_edges(winner: Entrant, standings: Standings) -> Iterator[Finding]:
         if lead and lead.p < PROMISING:
             yield Finding(
                 "best-at-grid-edge",
-                f"The best {key}, {spelled(value)}, is at the end of its grid, and beats the next value by "
+                f"The best {key}, {shown(value)}, is at the end of its grid, and beats the next value by "
                 f"{number(abs(lead.value))} in {metric.name}. Add {side} values.",
             )
 
@@ -142,6 +143,6 @@ def tuning_edges(contender: Contender) -> Iterator[Finding]:
             ):
                 yield Finding(
                     "best-at-grid-edge",
-                    f"Tuning chose {key} = {spelled(value)}, the end of its range, in {times} of {splits} "
+                    f"Tuning chose {key} = {shown(value)}, the end of its range, in {times} of {splits} "
                     f"splits. Add {side} values.",
                 )

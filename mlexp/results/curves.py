@@ -107,9 +107,7 @@ def _reading(name: str, points: dict[int, Point], scale: Scale, standings: Stand
         half = points[min(points, key=lambda size: abs(size - rows / 2))].held_out.mean
         advice = "Try a simpler model, stronger regularisation or fewer features, or get more rows."
         if held_out - scale.share(half) > STILL_RISING:
-            advice = (
-                "The held-out score is still improving, so more rows should help; so may a simpler model."
-            )
+            advice = "The held-out score is still improving: try more rows, or a simpler model."
         yield Finding("high-variance", f"{evidence}: much of what it learns does not carry over. {advice}")
     elif training < POOR_FIT and not (standings.winner and standings.winner.name == standings.baseline.name):
         yield Finding(

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from mlexp.config.names import shown
 from mlexp.page import Chart, Table
 from mlexp.results.training import SERIES, Point, point_rows, training_score
-from mlexp.results.wording import spelled
 
 if TYPE_CHECKING:
     from mlexp.results.standings import Entrant, Standings
@@ -62,7 +62,7 @@ def validation_curves(standings: Standings, section: str) -> Iterator[Table]:
     anchors: dict[str, dict[str, Entrant]] = defaultdict(dict)
     for entrant in standings.entrants:
         for key in entrant.contender.settings:
-            anchors[key].setdefault(spelled(entrant.contender.settings.get("model")), entrant)
+            anchors[key].setdefault(shown(entrant.contender.settings.get("model")), entrant)
     skipped = CLUSTER_COUNTS if standings.scorer.clusters else ()
     lines = {
         key: {model: one for model, one in best.items() if len(numeric_line(one, key, standings)) > 1}
@@ -81,7 +81,7 @@ def _curve(name: str, key: str, anchors: dict[str, Entrant], standings: Standing
         line: dict[Any, Entrant] = dict(numeric_line(anchor, key, standings))
         numbers += line
         if words := [one for one in through(anchor, [key], standings) if not _has_number(one, key)]:
-            line = {spelled(one.contender.settings[key]): one for one in [*line.values(), *words]}
+            line = {shown(one.contender.settings[key]): one for one in [*line.values(), *words]}
         points = {
             value: Point(training_score(standings, splits, entrant.contender.fits), entrant.scores[metric])
             for value, entrant in line.items()
@@ -89,7 +89,7 @@ def _curve(name: str, key: str, anchors: dict[str, Entrant], standings: Standing
         rows += [{"model": model, **row} for row in point_rows(key, points, metric)]
     frame = pd.DataFrame(rows)
     if frame[key].dtype == object:
-        frame[key] = frame[key].map(spelled)
+        frame[key] = frame[key].map(shown)
     wide = frame[key].dtype.kind in "if" and min(numbers) > 0 and max(numbers) / min(numbers) >= 50
     panel = "model" if len(anchors) > 1 else None
     chart = Chart("lines", key, metric, SERIES, "low", "high", panel, x_label=parameter(key), log_x=wide)
@@ -110,7 +110,7 @@ def heat_map(standings: Standings, section: str) -> Iterator[Table]:
     plane = through(winner, [down, along], standings)
     for entrant in plane:
         settings = entrant.contender.settings
-        cells[spelled(settings[down])][f"{parameter(along)}={spelled(settings[along])}"] = entrant.scores[
+        cells[shown(settings[down])][f"{parameter(along)}={shown(settings[along])}"] = entrant.scores[
             metric
         ].mean
     frame = pd.DataFrame([{down: value, **scores} for value, scores in cells.items()])

@@ -81,7 +81,15 @@ def _summary(standings: Standings) -> Table:
         "upper bound": standings.contest.upper_bound,
     }
     guides = {label: level for label, level in levels.items() if level is not None and math.isfinite(level)}
-    chart = Chart("intervals", metric, "candidate", low=f"{metric}_low", high=f"{metric}_high", guides=guides)
+    chart = Chart(
+        "intervals",
+        metric,
+        "candidate",
+        "standing",
+        low=f"{metric}_low",
+        high=f"{metric}_high",
+        guides=guides,
+    )
     drawn = len(standings.entrants) > 1 and standings.winner and standings.winner.scores[metric].splits
     return Table(
         "summary",

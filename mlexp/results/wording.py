@@ -30,15 +30,6 @@ def in_words(names: Sequence[str]) -> str:
     return f"{separator.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
 
 
-def spelled(value: object) -> str:
-    """A parameter's value, much as it is written in a config."""
-    if isinstance(value, list | tuple):
-        return f"({', '.join(map(spelled, value))})"
-    if value is None or isinstance(value, bool):
-        return "null" if value is None else str(value).lower()
-    return f"{value:.6g}" if isinstance(value, float) else str(value)
-
-
 def plain(value: float) -> float | None:
     """For JSON, which has no NaN."""
     return float(value) if math.isfinite(value) else None
