@@ -72,7 +72,9 @@ def of_problem(problem: Problem) -> str:
 def of_installation() -> str:
     """The libraries, and this package's own code below the engine."""
     package = Path(__file__).parents[1]
-    files = sorted(file for layer in ("engine", "registry", "estimators") for file in (package / layer).rglob("*.py"))
+    files = sorted(
+        file for layer in ("engine", "registry", "estimators") for file in (package / layer).rglob("*.py")
+    )
     sources = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
     return digest(sys.version, [_version(name) for name in LIBRARIES], sources)
 

@@ -38,3 +38,5 @@ class Fit:
     """The values that the inner splits chose."""
     kept: dict[str, list[str]] = field(default_factory=dict)
     """The features that each selecting step kept."""
+    model: Any = None
+    """The fitted pipeline, where it was asked for."""

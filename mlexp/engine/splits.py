@@ -27,7 +27,9 @@ class Splitter:
 
     @cached_property
     def groups(self) -> np.ndarray | None:
-        return group_codes(self.problem.dataset.frame, self.problem.dataset.group or self.problem.dataset.sequence)
+        return group_codes(
+            self.problem.dataset.frame, self.problem.dataset.group or self.problem.dataset.sequence
+        )
 
     def rows_of(self, part: str) -> np.ndarray:
         """The rows of one file that can be trained on or scored."""
@@ -45,14 +47,22 @@ class Splitter:
             raise UserError(f"there are too few {what} to hold any out: {units}.", ("dataset", "path"))
         folds = evaluation.folds or min(10, most)
         if "folds" in SCHEMES[self.scheme].keys and folds > most:
-            message = f"{folds} folds need more than the {units} {what} that there are. Ask for at most {most}."
+            message = (
+                f"{folds} folds need more than the {units} {what} that there are. Ask for at most {most}."
+            )
             raise UserError(message, ("evaluation", "folds"))
         if "folds" in SCHEMES[self.scheme].keys and not evaluation.folds and folds < 10:
             self.notes.append(f"There are only {units} {what}, so there are {folds} folds.")
         count = units if self.scheme == "leave_one_out" else folds * evaluation.repeats
         if count * len(rows) > MOST_SPLIT_ROWS:
-            raise UserError(f"{count:,} splits of {len(rows):,} rows are too many. Use fewer.", ("evaluation",))
-        settings = {"repeats": evaluation.repeats, "test_size": evaluation.test_size, "say": self.notes.append}
+            raise UserError(
+                f"{count:,} splits of {len(rows):,} rows are too many. Use fewer.", ("evaluation",)
+            )
+        settings = {
+            "repeats": evaluation.repeats,
+            "test_size": evaluation.test_size,
+            "say": self.notes.append,
+        }
         return [self.split(*pair) for pair in self.pairs(rows, self.scheme, folds=folds, **settings)]
 
     def inner(self, split: Split, folds: int) -> list[Split]:
@@ -60,7 +70,10 @@ class Splitter:
         scheme = SCHEMES[self.scheme].inner
         folds = min(folds, self.unit_count(split.train) - (scheme == "time_series"))
         pairs = self.pairs(split.train, scheme, folds=folds) if folds >= 2 else []
-        return [Split(train, held_out, unlabelled=self.apart(split.unlabelled, held_out)) for train, held_out in pairs]
+        return [
+            Split(train, held_out, unlabelled=self.apart(split.unlabelled, held_out))
+            for train, held_out in pairs
+        ]
 
     def partition(self, rows: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         """Folds for a model that cross-fits itself, as positions in `rows`."""
@@ -123,7 +136,9 @@ class Splitter:
     def pairs(self, rows: np.ndarray, scheme: str, **settings: object) -> list[tuple[np.ndarray, np.ndarray]]:
         return [(rows[train], rows[held_out]) for train, held_out in self.positions(rows, scheme, **settings)]
 
-    def positions(self, rows: np.ndarray, scheme: str, **settings: object) -> list[tuple[np.ndarray, np.ndarray]]:
+    def positions(
+        self, rows: np.ndarray, scheme: str, **settings: object
+    ) -> list[tuple[np.ndarray, np.ndarray]]:
         split = SCHEMES[scheme].split
         assert split
         if self.twins is None or self.groups is not None:
@@ -150,7 +165,10 @@ class Splitter:
 
     def given_folds(self, rows: np.ndarray) -> np.ndarray:
         """As in scikit-learn, a row whose fold is -1, or missing, is always trained on."""
-        column, key = self.problem.dataset.frame[self.evaluation.fold_column].iloc[rows], ("evaluation", "fold_column")
+        column, key = (
+            self.problem.dataset.frame[self.evaluation.fold_column].iloc[rows],
+            ("evaluation", "fold_column"),
+        )
         folds = pd.factorize(column.mask(column.isin([-1, "-1"])), sort=True)[0]
         if folds.min() == folds.max():
             raise UserError(f"{column.name!r} must name at least two folds.", key)

@@ -1,11 +1,25 @@
 """Thin wrappers that pipelines need."""
 
+from inspect import signature
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import has_fit_parameter
+
+
+def takes_weights(model: Any) -> bool:
+    """Whether `fit(..., sample_weight=...)` works, all the way down through any wrappers."""
+    if isinstance(model, Pipeline):
+        return isinstance(model, WeightedPipeline) and takes_weights(model.steps[-1][1])
+    inner = [getattr(model, name, None) for name in ("regressor", "estimator", "final_estimator")]
+    inner += [member for _, member in getattr(model, "estimators", [])]
+    inner = [member for member in inner if hasattr(member, "fit")]
+    parameters = signature(model.fit).parameters.values()
+    hands_on = bool(inner) and any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
+    return (hands_on or has_fit_parameter(model, "sample_weight")) and all(map(takes_weights, inner))
 
 
 class WeightedPipeline(Pipeline):

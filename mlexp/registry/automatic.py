@@ -43,7 +43,9 @@ class Choice:
 
 
 def choose(problem: Problem, columns: list[str], needs: Needs) -> list[Choice]:
-    by_type: dict[str, list[str]] = {kind: [] for kind in ("number", "sparse", "category", "ordered", "date", "list", "text")}
+    by_type: dict[str, list[str]] = {
+        kind: [] for kind in ("number", "sparse", "category", "ordered", "date", "list", "text")
+    }
     for name in columns:
         by_type["sparse" if name in problem.sparse_columns else problem.dataset.types[name]].append(name)
     binned = needs.prefers_counts and len(by_type["number"]) < len(columns)
@@ -51,11 +53,21 @@ def choose(problem: Problem, columns: list[str], needs: Needs) -> list[Choice]:
         by_type["category"] += by_type.pop("ordered")
     choices = [
         _numbers("numbers", "numeric", by_type["number"], needs, binned),
-        Choice("sparse", Component("numeric", {"scale": "maxabs" if needs.scaling else "none"}), by_type["sparse"], "sparse"),
+        Choice(
+            "sparse",
+            Component("numeric", {"scale": "maxabs" if needs.scaling else "none"}),
+            by_type["sparse"],
+            "sparse",
+        ),
         *_categories(problem, by_type["category"], needs),
         Choice("ordered", Component("ordinal", {"scale": needs.scale}), by_type.get("ordered", []), "ranked"),
         _numbers("dates", "date", by_type["date"], needs, binned),
-        Choice("lists", Component("multi_hot", {"max_categories": None if needs.prefers_sparse else 300}), by_type["list"], "multi-hot"),
+        Choice(
+            "lists",
+            Component("multi_hot", {"max_categories": None if needs.prefers_sparse else 300}),
+            by_type["list"],
+            "multi-hot",
+        ),
         *(choice for name in by_type["text"] for choice in _text(problem, name, needs)),
     ]
     return [choice for choice in choices if choice.columns]
@@ -64,8 +76,12 @@ def choose(problem: Problem, columns: list[str], needs: Needs) -> list[Choice]:
 def _numbers(name: str, kind: str, columns: list[str], needs: Needs, binned: bool) -> Choice:
     how = "split into date parts" if kind == "date" else "as numbers"
     if binned:
-        return Choice(name, Component(kind, {"scale": "none"}), columns, "binned", "mlexp.estimators.numbers.Bins")
-    return Choice(name, Component(kind, {"scale": needs.scale}), columns, how if needs.scale == "none" else "scaled")
+        return Choice(
+            name, Component(kind, {"scale": "none"}), columns, "binned", "mlexp.estimators.numbers.Bins"
+        )
+    return Choice(
+        name, Component(kind, {"scale": needs.scale}), columns, how if needs.scale == "none" else "scaled"
+    )
 
 
 def _categories(problem: Problem, columns: list[str], needs: Needs) -> Iterator[Choice]:
@@ -76,7 +92,9 @@ def _categories(problem: Problem, columns: list[str], needs: Needs) -> Iterator[
     many = [name for name in columns if problem.variety(name) > most and not needs.prefers_sparse]
     few = [name for name in columns if name not in many]
     if needs.native_categories:
-        yield Choice("categories", Component("mlexp.estimators.categories.NativeCategories"), few, "as categories")
+        yield Choice(
+            "categories", Component("mlexp.estimators.categories.NativeCategories"), few, "as categories"
+        )
     else:
         cells = len(problem.truth) * sum(problem.variety(name) for name in few)
         sparse = needs.prefers_sparse or cells > MOST_DENSE_CELLS

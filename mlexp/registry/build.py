@@ -44,19 +44,41 @@ class Blueprint:
 
 
 def build(
-    problem: Problem, recipe: Recipe, folder: Path, metric: str, skipped: tuple[str, ...] = (), coded: bool = True
+    problem: Problem,
+    recipe: Recipe,
+    folder: Path,
+    metric: str,
+    skipped: tuple[str, ...] = (),
+    coded: bool = True,
 ) -> Blueprint:
     """`metric` is what a tuned threshold aims at. If not `coded`, the pipeline is for labels as spelled."""
+    if recipe.model == Component("baseline"):
+        recipe = replace(recipe, model=problem.task.baseline)
     builder = _Builder(problem, recipe, Maker(folder, problem.seed), metric, skipped, coded)
     pipeline, entry = builder.pipeline(recipe.model), builder.entry(recipe.model)
-    if any(ModelOptions(problem, recipe.model).given(name) is not None for name in ("calibrate", "threshold")):
+    if any(
+        ModelOptions(problem, recipe.model).given(name) is not None for name in ("calibrate", "threshold")
+    ):
         entry = replace(entry, shortcut=None, iterations=None, inner_splits=True)
+    # A fixed threshold has no folds, a wrapper hides them, and those that the user gave stand.
+    if entry.inner_splits and not hasattr(getattr(pipeline[-1], "cv", None), "split"):
+        entry = replace(entry, inner_splits=False)
     groupings, maker = builder.groupings, builder.maker
     read = [name for grouping in groupings for name in grouping.columns] + builder.raw_columns
+    # Even the baseline, which reads nothing, needs a column to count the rows by.
+    read = read or problem.dataset.inputs[:1]
     width = max((grouping.width for grouping in groupings), default=1)
     chosen = groupings[0].chosen if len(groupings) == 1 else []
     return Blueprint(
-        problem, recipe, pipeline, entry, list(dict.fromkeys(read)), width, chosen, maker.plugins, maker.foreign
+        problem,
+        recipe,
+        pipeline,
+        entry,
+        list(dict.fromkeys(read)),
+        width,
+        chosen,
+        maker.plugins,
+        maker.foreign,
     )
 
 
@@ -84,7 +106,9 @@ class _Builder:
             steps += self.densify("dense", grouping)
         if not nested:
             model = self.problem.task.wrap(model, self.problem.truth)
-        model = options.with_target_transform(model, standardise=automatic and self.inner(component).scales_target)
+        model = options.with_target_transform(
+            model, standardise=automatic and self.inner(component).scales_target
+        )
         pipeline = _chain([*steps, ("model", model)], nested)
         if options.given("calibrate") is not None:
             pipeline = _chain([("model", options.with_calibration(_chain(pipeline.steps, True)))], nested)
@@ -120,7 +144,8 @@ class _Builder:
         return Needs(
             scaling=model.needs_scaling or outer.needs_scaling or any(step.needs_scaling for step in steps),
             non_negative=any(step.non_negative for step in steps),
-            dense=model.dense or outer.dense or any(step.dense for step in steps),
+            # Clusterings are scored on their own features, so they all get the same ones.
+            dense=any(one.dense for one in [model, outer, *steps]) or not self.problem.task.supervised,
             prefers_sparse=model.prefers_sparse and not any(step.dense for step in steps),
             prefers_counts=model.prefers_counts and not reshaped,
             native_categories=outer.native_categories and not steps and self.problem.truth.values.ndim == 1,
@@ -146,7 +171,9 @@ class _Builder:
             context = replace(context, output=entry.output or context.output)
             supervised |= entry.supervised
         if supervised and needs.unlabelled:
-            message = "this model also sees rows without a label, so its features and steps cannot use labels."
+            message = (
+                "this model also sees rows without a label, so its features and steps cannot use labels."
+            )
             raise UserError(message, model_key)
         return steps, context, grouping
 
@@ -159,7 +186,9 @@ class _Builder:
 
     def step(self, component: Component, entry: Step, context: Context) -> Any:
         if entry.supervised and not self.problem.task.supervised:
-            raise UserError(f"{component.type} learns from the target, which clustering never sees.", context.key)
+            raise UserError(
+                f"{component.type} learns from the target, which clustering never sees.", context.key
+            )
         call = Call(entry.transformer, {**entry.defaults, **component.parameters})
         call = entry.adapt(call, context) if entry.adapt else call
         step = self.maker.make(self.with_models(call, context, wraps="models"), context.key, entry.options)
@@ -182,7 +211,8 @@ class _Builder:
                 raise UserError(f"{component.type} must derive from sklearn.base.BaseEstimator.", context.key)
             if unfitting and (unfitting(model) or not hasattr(model, "predict")):
                 raise self.misfit(component)
-        self.raw_columns += [call.parameters[name] for name in entry.column_parameters]
+        for value in map(call.parameters.get, entry.column_parameters):
+            self.raw_columns += [value] if isinstance(value, str) else value or []
         return model
 
     def with_models(self, call: Call, context: Context, wraps: str) -> Call:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from importlib import import_module
+from pathlib import Path
 from pkgutil import iter_modules
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -43,6 +44,8 @@ class Context:
     """For a step or model, what reaches it."""
     columns: tuple[str, ...] = ()
     """For a feature group, its columns."""
+    folder: Path = Path()
+    """For a feature group, the config's folder."""
     automatic: bool = False
     """Whether `auto` chose the features. Only then may a default be stronger than scikit-learn's."""
     wide: bool = False

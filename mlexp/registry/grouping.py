@@ -102,7 +102,7 @@ class Grouping:
         for name in columns:
             if types[name] not in entry.takes:
                 raise UserError(
-                    f"{component.type} reads {entry.takes[0]} columns, and {name!r} is of type {types[name]}. "
+                    f"{component.type} reads {entry.takes[0]} columns, and {name!r} is {types[name]}. "
                     "Use another feature type, or set the column's type under dataset.types.",
                     (*component.key, "columns"),
                 )
@@ -120,22 +120,34 @@ class Grouping:
             while name in dict(self.groups) or name in signature(FeatureGroups):
                 name += "'"
             read = [*columns, self.sequence(component)] if entry.in_sequence else columns
-            self.groups.append((name, Group(transformer, read, weight, f"{columns[0]}: " if per_column else "")))
+            self.groups.append(
+                (name, Group(transformer, read, weight, f"{columns[0]}: " if per_column else ""))
+            )
         self.note(choice, entry, kind)
 
     def transformer(self, choice: Choice, entry: Feature, kind: type, columns: list[str]) -> Any:
         key = choice.component.key
-        call = Call(entry.transformer, {**entry.defaults, **choice.component.parameters}).without(*GROUP_OPTIONS)
+        call = Call(entry.transformer, {**entry.defaults, **choice.component.parameters}).without(
+            *GROUP_OPTIONS
+        )
         if self.needs.symbols and "symbols" in signature(kind):
             call = call.with_defaults(symbols=True)
         if entry.adapt:
-            call = entry.adapt(call, Context(self.problem, key, columns=tuple(columns)))
+            call = entry.adapt(
+                call, Context(self.problem, key, columns=tuple(columns), folder=self.maker.folder)
+            )
         transformer = self.maker.make(call, key, (*entry.options, *GROUP_OPTIONS))
-        return self.maker.make(Call(choice.wrapper, {"transformer": transformer}), key) if choice.wrapper else transformer
+        return (
+            self.maker.make(Call(choice.wrapper, {"transformer": transformer}), key)
+            if choice.wrapper
+            else transformer
+        )
 
     def sequence(self, component: Component) -> str:
         if (sequence := self.problem.dataset.sequence) is None:
-            raise UserError(f"{component.type} needs `dataset.sequence`, the column of sentences.", component.key)
+            raise UserError(
+                f"{component.type} needs `dataset.sequence`, the column of sentences.", component.key
+            )
         return sequence
 
     def note(self, choice: Choice, entry: Feature, kind: type) -> None:
@@ -156,7 +168,9 @@ class Grouping:
     def output(self) -> Output:
         if "continuous" in self.outputs:
             return "continuous"
-        return "counts" if "counts" in self.outputs or (self.chosen and self.needs.prefers_counts) else "binary"
+        return (
+            "counts" if "counts" in self.outputs or (self.chosen and self.needs.prefers_counts) else "binary"
+        )
 
     @property
     def columns(self) -> list[str]:
@@ -166,7 +180,9 @@ class Grouping:
     def width(self) -> int:
         """Roughly how many values a row has."""
         texts = min(len(self.texts), 3) * TYPICAL_TERMS_IN_A_TEXT
-        return len(self.columns) - len(self.texts) + texts + sum(min(n, 100) for n in self.indicators.values())
+        return (
+            len(self.columns) - len(self.texts) + texts + sum(min(n, 100) for n in self.indicators.values())
+        )
 
     @property
     def widest(self) -> str:
@@ -177,4 +193,8 @@ class Grouping:
 
 def column_patterns(component: Component) -> list[str]:
     written = component.parameters.get("columns")
-    return [] if written is None else [str(name) for name in (written if isinstance(written, list) else [written])]
+    return (
+        []
+        if written is None
+        else [str(name) for name in (written if isinstance(written, list) else [written])]
+    )

@@ -18,7 +18,9 @@ def import_object(path: str, folder: Path | None = None, key: Key = ()) -> Any:
         module = import_plugin(module_name, folder) if folder else importlib.import_module(module_name)
     except Exception as error:
         hint = " Install it, or put its file beside the config." if isinstance(error, ImportError) else ""
-        raise UserError(f"cannot import {module_name!r}: {type(error).__name__}: {error}.{hint}", key) from error
+        raise UserError(
+            f"cannot import {module_name!r}: {type(error).__name__}: {error}.{hint}", key
+        ) from error
     if not hasattr(module, name):
         raise no_such(f"name in {module_name}", name, [n for n in dir(module) if not n.startswith("_")], key)
     return getattr(module, name)

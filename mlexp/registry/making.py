@@ -33,7 +33,9 @@ class Maker:
         else:
             kind = import_object(path, self.folder, key)
         if not inspect.isclass(kind) or not hasattr(kind, "get_params"):
-            raise UserError(f"{path} is not a scikit-learn estimator class (see sklearn.base.BaseEstimator).", key)
+            raise UserError(
+                f"{path} is not a scikit-learn estimator class (see sklearn.base.BaseEstimator).", key
+            )
         if not path.startswith(KNOWN_PACKAGES) and kind not in self.foreign:
             self.foreign.append(kind)
             self.plugins |= plugin_sources(kind.__module__, self.folder) | plugin_sources(path, self.folder)
@@ -42,7 +44,9 @@ class Maker:
     def make(self, call: Call, key: Key, options: Iterable[str] = ()) -> Any:
         """`options` are the other names that the user could have meant."""
         kind = self.load(call.path, key)
-        parameters = {name: _checked(kind, name, value, key, options) for name, value in call.parameters.items()}
+        parameters = {
+            name: _checked(kind, name, value, key, options) for name, value in call.parameters.items()
+        }
         try:
             estimator = kind(**parameters)
             seedable = "random_state" in estimator.get_params(deep=False)
@@ -77,7 +81,9 @@ def _checked(kind: type, name: str, value: Any, key: Key, options: Iterable[str]
         try:
             return _validator(kind, name).validate_python(value)
         except ValidationError as error:
-            wanted = "; or ".join(dict.fromkeys(item["msg"].removeprefix("Input ") for item in error.errors()))
+            wanted = "; or ".join(
+                dict.fromkeys(item["msg"].removeprefix("Input ") for item in error.errors())
+            )
             raise UserError(f"{value!r} is not valid: it {wanted}.", (*key, name)) from error
     # YAML has no tuples, and scikit-learn insists on some.
     return tuple(value) if isinstance(value, list) and isinstance(default, tuple) else value

@@ -44,8 +44,6 @@ class Scheme:
     """None where the files say what is held out."""
     keys: tuple[str, ...] = ()
     """The keys of `evaluation` that only some schemes take."""
-    shuffles: bool = False
-    """Whether chance decides what is held out, so that twins can be kept together."""
     inner: str = "kfold"
     """The scheme for tuning."""
 
@@ -64,7 +62,9 @@ def kfold(rows: Rows) -> Pairs:
     for seed in range(rows.seed, rows.seed + rows.repeats):
         folds = None
         if classes is not None:
-            folds = rows.split(selection.StratifiedGroupKFold(rows.folds, shuffle=True, random_state=seed), classes)
+            folds = rows.split(
+                selection.StratifiedGroupKFold(rows.folds, shuffle=True, random_state=seed), classes
+            )
         # Stratifying a few large groups can leave a fold empty.
         if folds is None or not all(len(held_out) for _, held_out in folds):
             folds = rows.split(selection.GroupKFold(rows.folds, shuffle=True, random_state=seed))
@@ -120,17 +120,20 @@ def every_row(rows: Rows) -> Pairs:
 
 
 SCHEMES = {
-    "kfold": Scheme(
-        summary="Shuffled folds, stratified for classes", split=kfold, keys=("folds", "repeats"), shuffles=True
-    ),
+    "kfold": Scheme(summary="Shuffled folds, stratified for classes", split=kfold, keys=("folds", "repeats")),
     "holdout": Scheme(
-        summary="A random share of the rows, `test_size`", split=holdout, keys=("test_size", "repeats"), shuffles=True
+        summary="A random share of the rows, `test_size`", split=holdout, keys=("test_size", "repeats")
     ),
-    "leave_one_out": Scheme(summary="Each row, or each group, in turn", split=leave_one_out, shuffles=True),
+    "leave_one_out": Scheme(summary="Each row, or each group, in turn", split=leave_one_out),
     "time_series": Scheme(
-        summary="Train on the past and score what follows", split=time_series, keys=("folds",), inner="time_series"
+        summary="Train on the past and score what follows",
+        split=time_series,
+        keys=("folds",),
+        inner="time_series",
     ),
-    "predefined": Scheme(summary="The folds that `fold_column` gives", split=predefined, keys=("fold_column",)),
+    "predefined": Scheme(
+        summary="The folds that `fold_column` gives", split=predefined, keys=("fold_column",)
+    ),
     "dev": Scheme(summary="Train on `path` and score on `dev`"),
     "all": Scheme(summary="Fit and score every row, for clustering", split=every_row),
 }

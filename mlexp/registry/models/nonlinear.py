@@ -15,7 +15,9 @@ def gaussian_process(call: Call, context: Context) -> Call:
 
     rows = len(context.problem.dataset.parts["train"])
     if reason := too_large(rows, 4 * rows):
-        raise UserError(f"a Gaussian process holds several matrices of all pairs of rows: {reason}.", context.key)
+        raise UserError(
+            f"a Gaussian process holds several matrices of all pairs of rows: {reason}.", context.key
+        )
     name = call.parameters.get("kernel", "rbf")
     if name not in tuple(KERNELS):
         raise no_such("kernel", name, KERNELS, (*context.key, "kernel"))

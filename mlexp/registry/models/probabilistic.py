@@ -51,7 +51,9 @@ ENTRIES = {
         classifier="sklearn.discriminant_analysis.LinearDiscriminantAnalysis",
         dense=True,
         needs_scaling=True,
-        adapt=lambda call, context: call.with_defaults(solver="lsqr") if "shrinkage" in call.parameters else call,
+        adapt=lambda call, context: (
+            call.with_defaults(solver="lsqr") if "shrinkage" in call.parameters else call
+        ),
         tune={"shrinkage": [0.0, 0.01, 0.1, 0.3, 0.6]},
     ),
     "qda": Model(

@@ -10,7 +10,9 @@ from mlexp.registry.shortcuts.sizes import SHARED_FOREST, SHARED_STAGES
 def boosting(call: Call, context: Context) -> Call:
     rows = len(context.problem.dataset.parts["train"])
     # With 20 rows to a leaf, a small table cannot be split at all.
-    return call.with_defaults(min_samples_leaf=max(1, rows // 10)) if context.automatic and rows < 100 else call
+    return (
+        call.with_defaults(min_samples_leaf=max(1, rows // 10)) if context.automatic and rows < 100 else call
+    )
 
 
 def adaboost(call: Call, context: Context) -> Call:

@@ -26,6 +26,9 @@ class Matrices:
     def weighting(self) -> dict[str, np.ndarray]:
         return {} if self.weights is None else {"sample_weight": self.weights}
 
+    def copied(self) -> Matrices:
+        return Matrices(*(None if part is None else part.copy() for part in vars(self).values()))
+
 
 class Answers:
     """Stands in for a fitted model whose answers for the asked rows are already known."""
@@ -66,4 +69,8 @@ class Shortcut:
         transformer = clone(models[0].transformer)
         y = transformer.fit_transform(np.reshape(matrices.y, (-1, 1))).ravel()
         for position, fitted, asked in self.serve([m.regressor for m in models], replace(matrices, y=y)):
-            yield position, Answers(transformer.inverse_transform(fitted.predict(asked)[:, None]).ravel()), asked
+            yield (
+                position,
+                Answers(transformer.inverse_transform(fitted.predict(asked)[:, None]).ravel()),
+                asked,
+            )

@@ -19,7 +19,8 @@ def infer_task(dataset: Dataset, family: str | None) -> Task:
     if family is None:
         if not dataset.target:
             raise UserError(
-                "name the column to predict, with --target COLUMN; or set `task: clustering`.", ("dataset", "target")
+                "name the column to predict, with --target COLUMN; or set `task: clustering`.",
+                ("dataset", "target"),
             )
         family = "regression" if dataset.types[dataset.target[0]] == "number" else "classification"
     fitting = [task for task in TASKS.values() if task.family == family and task.fits(dataset)]

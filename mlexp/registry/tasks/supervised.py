@@ -14,7 +14,15 @@ if TYPE_CHECKING:
     from mlexp.data.dataset import Dataset
     from mlexp.registry.problem import Problem
 
-OBVIOUS_PAIRS = [("0", "1"), ("0.0", "1.0"), ("no", "yes"), ("n", "y"), ("false", "true"), ("-1", "+1"), ("-1", "1")]
+OBVIOUS_PAIRS = [
+    ("0", "1"),
+    ("0.0", "1.0"),
+    ("no", "yes"),
+    ("n", "y"),
+    ("false", "true"),
+    ("-1", "+1"),
+    ("-1", "1"),
+]
 LOWEST_SCORE = -1e30
 
 

@@ -1,0 +1,48 @@
+"""Notes on what was chosen for each candidate."""
+
+from collections.abc import Iterator
+
+from mlexp.config.schema import Evaluation
+from mlexp.engine.tuning import Entrant
+from mlexp.errors import listed
+from mlexp.estimators.wrappers import takes_weights
+from mlexp.registry.automatic import Choice
+
+
+def on_entrants(entrants: list[Entrant], evaluation: Evaluation) -> Iterator[str]:
+    firsts = [entrant.blueprints[0] for entrant in entrants]
+    models_by_features: dict[str, dict[str, None]] = {}
+    for blueprint in firsts:
+        if blueprint.chosen:
+            models_by_features.setdefault(_in_words(blueprint.chosen), {})[blueprint.recipe.model.type] = None
+    for features, models in models_by_features.items():
+        yield f"Features for {listed(models)}: {features}."
+    if firsts[0].problem.dataset.weight:
+        unweighted = {one.recipe.model.type: None for one in firsts if not takes_weights(one.pipeline[-1])}
+        if unweighted:
+            yield f"Row weights count in every score, but cannot be used in fitting {listed(unweighted)}."
+    unscaled = {
+        one.recipe.model.type: None
+        for one in firsts
+        if one.entry.scales_target
+        and one.problem.task.role == "regressor"
+        and one.recipe.features is not None
+        if "target_transform" not in one.recipe.model.parameters
+    }
+    if unscaled:
+        yield (
+            f"With features given, the target is not scaled for {listed(unscaled)}, as in scikit-learn. "
+            "If it is far from unit size, add `target_transform: standard`."
+        )
+    if evaluation.ablation and all(len(one.recipe.features or one.columns) < 2 for one in firsts):
+        yield "There is no ablation, which takes two feature groups or more."
+
+
+def _in_words(choices: list[Choice]) -> str:
+    by_treatment: dict[str, list[str]] = {}
+    for choice in choices:
+        by_treatment.setdefault(choice.how, []).extend(choice.columns)
+    return "; ".join(
+        f"{listed(columns) if len(columns) <= 3 else f'{len(columns):,} columns'} {how}"
+        for how, columns in by_treatment.items()
+    )

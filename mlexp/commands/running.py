@@ -1,0 +1,123 @@
+"""Studies to a run folder. Every check comes before the folder is made."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import TYPE_CHECKING
+
+from mlexp.commands.conducting import Outcome, conduct
+from mlexp.commands.options import Options
+from mlexp.commands.publish import prepare, publish
+from mlexp.commands.run import Run
+from mlexp.commands.study import Study, check_reference, combined, pairing_key, plan
+from mlexp.config import yaml_io
+from mlexp.config.experiment import Experiment
+from mlexp.engine.cache import Cache
+from mlexp.engine.engine import Resources
+from mlexp.engine.workers import core_count
+from mlexp.page import Page
+from mlexp.report.terminal import Screen
+from mlexp.results.across import across
+from mlexp.results.pages import with_findings_in_summary
+from mlexp.runs.folder import RunFolder, Status, file_name
+
+if TYPE_CHECKING:
+    from mlexp.commands.experiments import Candidates
+
+
+def run_studies(verb: str, checked: list[tuple[Experiment, Candidates]], options: Options) -> Run:
+    studies, screen = _studies(verb, checked), options.screen
+    with _resources(options) as resources:
+        folder = _start(verb, [experiment for experiment, _ in checked], list(studies.values()), options)
+        try:
+            if len(studies) == 1:
+                ((name, study),) = studies.items()
+                for note in study.notes:
+                    screen.note(note)
+                outcomes = {name: conduct(verb, name, study, resources, screen, folder, "")}
+                page = outcomes[name].page
+            else:
+                outcomes = dict(_conduct_each(verb, studies, resources, screen, folder))
+                page = page_across(verb, outcomes)
+                screen.page(page)
+            folder.record(fits={"fitted": resources.fitted, "reused": resources.reused})
+            if resources.reused:
+                screen.note(
+                    f"{resources.reused:,} fits came from the cache, and {resources.fitted:,} were new."
+                )
+            status: Status = "failed" if any(outcome.failed for outcome in outcomes.values()) else "finished"
+            return publish(folder, page, options, "interrupted" if resources.interrupted else status)
+        except BaseException as error:
+            folder.finish("interrupted" if isinstance(error, KeyboardInterrupt) else "failed")
+            raise
+
+
+def page_across(verb: str, outcomes: dict[str, Outcome]) -> Page:
+    page = across({name: outcome.ranking for name, outcome in outcomes.items()})
+    datasets = [{"name": name, **outcome.page.summary} for name, outcome in outcomes.items()]
+    page.summary = {"command": verb, "datasets": datasets, **page.summary}
+    page.parts = {file_name(name): outcome.page for name, outcome in outcomes.items()}
+    return with_findings_in_summary(page)
+
+
+def _studies(verb: str, checked: list[tuple[Experiment, Candidates]]) -> dict[str, Study]:
+    """By data set. Configs whose rows and splits are the same meet in one."""
+    meetings: dict[object, tuple[str, list[Study]]] = {}
+    for experiment, by_dataset in checked:
+        seen = set()
+        for name, candidates in by_dataset.items():
+            with experiment.located():
+                study = plan(verb, experiment, name, candidates)
+            key = pairing_key(study) if len(checked) > 1 else name
+            key = (key, name) if key in seen else key
+            seen.add(key)
+            meetings.setdefault(key, (name, []))[1].append(study)
+    studies: dict[str, Study] = {}
+    for name, met in meetings.values():
+        while file_name(name).casefold() in {file_name(other).casefold() for other in studies}:
+            name += "-2"
+        studies[name] = combined(met)
+        with met[0].experiment.located():
+            check_reference(studies[name])
+    return studies
+
+
+@contextmanager
+def _resources(options: Options) -> Iterator[Resources]:
+    resources = Resources(
+        core_count(options.jobs), progress=options.screen.progress, meanwhile=cache(prepare)
+    )
+    with ExitStack() as stack:
+        if options.cache:
+            resources.cache = Cache(options.runs_dir)
+            stack.callback(resources.cache.trim)
+        if options.scheduler:
+            from mlexp.engine.cluster import connect
+
+            resources.cluster = stack.enter_context(connect(options.scheduler))
+        yield resources
+
+
+def _start(verb: str, experiments: list[Experiment], studies: list[Study], options: Options) -> RunFolder:
+    folder = RunFolder.start(options.runs_dir, verb, experiments[0].name)
+    folder.write_config(yaml_io.dump(experiments[0].resolved()))
+    problems = {
+        blueprint.problem: None for study in studies for one in study.entrants for blueprint in one.blueprints
+    }
+    files = {file["path"]: file for problem in problems for file in problem.dataset.files}
+    folder.record(data=list(files.values()), config_folder=str(experiments[0].folder))
+    return folder
+
+
+def _conduct_each(
+    verb: str, studies: dict[str, Study], resources: Resources, screen: Screen, folder: RunFolder
+) -> Iterator[tuple[str, Outcome]]:
+    """Each data set's details go to its own report, and the terminal gets one line."""
+    for number, (name, study) in enumerate(studies.items(), start=1):
+        outcome = conduct(
+            verb, name, study, resources, Screen(quiet=True, results=False), folder, file_name(name)
+        )
+        screen.note(f"[{number}/{len(studies)}] {name}: {' '.join(outcome.page.answer[:1])}")
+        yield name, outcome

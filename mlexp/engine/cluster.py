@@ -1,0 +1,92 @@
+"""Jobs on a Dask cluster. Data, pipelines and results all travel through the scheduler."""
+
+import logging
+import pickle
+import sys
+import threading
+import uuid
+import warnings
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+import cloudpickle
+
+from mlexp.engine.workers import Lost, Work
+from mlexp.errors import UserError
+
+SECONDS_TO_CONNECT = 10
+_this_thread = threading.local()
+
+
+def connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        message = 'this needs the extra `cluster`. In mlexp\'s folder, run: pip install ".[cluster]"'
+        raise UserError(message, place="--scheduler") from error
+    logging.getLogger("distributed").setLevel(logging.ERROR)
+    try:
+        return Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise UserError(f"no Dask scheduler answers at {address}: {error}", place="--scheduler") from error
+
+
+class Cluster:
+    def __init__(self, client: Any, work: Work, plugins: Iterable[str]) -> None:
+        self.client, self.name = client, f"mlexp-{uuid.uuid4().hex}"
+        for module in filter(None, map(sys.modules.get, plugins)):
+            cloudpickle.register_pickle_by_value(module)
+        # As a task, and not scattered, the data outlives any worker that holds it.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            self.work = client.submit(bytes, cloudpickle.dumps(work), key=self.name)
+        self.futures: dict[int, Any] = {}
+        self.size = 1
+        self._count_threads()
+
+    def submit(self, slot: int, job: Any) -> None:
+        self.futures[slot] = self.client.submit(
+            _run, self.name, self.work, cloudpickle.dumps(job), pure=False
+        )
+
+    def collect(self, seconds: float) -> list[tuple[int, Any]]:
+        from distributed import wait
+
+        try:
+            wait(list(self.futures.values()), timeout=seconds, return_when="FIRST_COMPLETED")
+        except TimeoutError:
+            self._count_threads()
+        except Exception:  # each future tells its own fate below
+            pass
+        done = [slot for slot, future in self.futures.items() if future.done()]
+        return [(slot, _result(self.futures.pop(slot))) for slot in done]
+
+    def stop(self, slot: int) -> None:
+        """A running task ends only with its worker. Dask gives that worker's other tasks to the rest."""
+        future = self.futures.pop(slot)
+        busy = [worker for worker, keys in self.client.processing().items() if future.key in keys]
+        future.cancel()
+        with suppress(Exception):  # a worker without a nanny cannot be restarted
+            self.client.restart_workers(busy, raise_for_error=False)
+
+    def close(self) -> None:
+        with suppress(Exception):
+            self.client.cancel([*self.futures.values(), self.work])
+
+    def _count_threads(self) -> None:
+        """Workers from a batch queue may arrive late."""
+        with suppress(Exception):
+            self.size = max(self.size, sum(self.client.nthreads().values()))
+
+
+def _result(future: Any) -> Any:
+    try:
+        return pickle.loads(future.result())
+    except Exception as error:
+        return Lost(f"the cluster lost it: {type(error).__name__}: {error}")
+
+
+def _run(name: str, work: bytes, job: bytes) -> bytes:
+    if getattr(_this_thread, "name", None) != name:
+        _this_thread.name, _this_thread.work = name, pickle.loads(work)
+    return cloudpickle.dumps(_this_thread.work(pickle.loads(job)))

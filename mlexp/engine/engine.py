@@ -1,0 +1,123 @@
+"""The one engine: requests in, fits out, and nothing done twice."""
+
+import multiprocessing
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from typing import Any
+
+from mlexp.engine import scheduling
+from mlexp.engine.cache import Cache
+from mlexp.engine.fit import Fit
+from mlexp.engine.jobs import Job, Request
+from mlexp.engine.measuring import Measurements
+from mlexp.engine.planning import Planner
+from mlexp.engine.splits import Splitter
+from mlexp.engine.workers import FORKS, SECONDS_TO_START, Pool, Processes, ThisProcess
+from mlexp.engine.workshop import Workshop
+from mlexp.registry.imports import module_of
+from mlexp.registry.problem import Problem
+
+INTERRUPTED = Fit(error="interrupted")
+Progress = Callable[[str], AbstractContextManager[Callable[[int, int], None]]]
+
+
+@dataclass
+class Resources:
+    """What a run's engines share, and their tally."""
+
+    cores: int = 1
+    cache: Cache | None = None
+    cluster: Any = None
+    """A Dask client."""
+    progress: Progress = lambda description: nullcontext(lambda done, total: None)
+    meanwhile: Callable[[], None] = lambda: None
+    """Something useful for this process to do while workers fit."""
+    fitted: int = 0
+    reused: int = 0
+    interrupted: bool = False
+
+
+class Engine:
+    """Fits the pipelines of one data set."""
+
+    def __init__(self, splitter: Splitter, resources: Resources) -> None:
+        self.splitter, self.resources = splitter, resources
+        self.timeout = splitter.evaluation.timeout
+        self._planner = Planner(splitter, share=self.timeout is None)
+        self._measurements = Measurements(resources.cache)
+        self._problems: dict[str, Problem] = {}
+        self._pool: Pool | None = None
+        self._seen: set[str] = set()
+
+    def fit(self, requests: Sequence[Request], description: str = "Fitting") -> list[Fit]:
+        """After Ctrl-C, what was finished is returned, and every other fit is failed as interrupted."""
+        resources = self.resources
+        keys = [self._planner.key(request) for request in requests]
+        wanted = dict(zip(keys, requests, strict=True))
+        fits = {
+            key: fit for key in wanted if resources.cache and self._usable(fit := resources.cache.get(key))
+        }
+        resources.reused += len(fits.keys() - self._seen)
+        self._seen |= wanted.keys()
+        if missing := {key: request for key, request in wanted.items() if key not in fits}:
+            try:
+                if not resources.interrupted:
+                    self._execute(missing, fits, description)
+            except KeyboardInterrupt:
+                resources.interrupted = True
+                self.close()
+        return [fits.get(key, INTERRUPTED) for key in keys]
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.close()
+            self._pool = None
+
+    def _usable(self, fit: Fit | None) -> bool:
+        return fit is not None and (self.timeout is None or fit.seconds <= self.timeout)
+
+    def _execute(self, requests: dict[str, Request], fits: dict[str, Fit], description: str) -> None:
+        resources, done = self.resources, 0
+        with resources.progress(description) as update:
+            update(0, len(requests))
+            jobs = self._planner.jobs(requests)
+            pool = self._pool_for(jobs, list(requests.values()))
+            for finished in scheduling.run(jobs, pool, self.timeout):
+                fits.update(finished)
+                for key, fit in finished.items():
+                    # A failure may be the machine's, so it is tried again next time.
+                    if resources.cache and not fit.error:
+                        resources.cache.put(key, fit)
+                resources.fitted += len(finished)
+                update(done := done + len(finished), len(requests))
+                resources.meanwhile()
+
+    def _pool_for(self, jobs: list[Job], requests: list[Request]) -> Pool:
+        blueprints = list(dict.fromkeys(request.blueprint for request in requests))
+        problems = {self._planner.problem_key(one.problem): one.problem for one in blueprints}
+        groups = [
+            (self._planner.problem_key(one.problem), group)
+            for one in blueprints
+            for group in getattr(one.pipeline[0], "groups", [])
+        ]
+        new_data = not problems.keys() <= self._problems.keys()
+        self._problems |= problems
+        if self._measurements.extend(groups, self._problems, self.resources.cores) or new_data:
+            self.close()
+        workshop = Workshop(self._problems, self._measurements.values)
+        if self._pool is None and self.resources.cluster:
+            from mlexp.engine.cluster import Cluster
+
+            plugins = [module_of(file) for one in blueprints for file in one.plugins]
+            self._pool = Cluster(self.resources.cluster, workshop, plugins)
+        elif self._pool is None and self._workers_pay(jobs):
+            self._pool = Processes(workshop, self.resources.cores)
+        return self._pool or ThisProcess(workshop)
+
+    def _workers_pay(self, jobs: list[Job]) -> bool:
+        if multiprocessing.current_process().daemon:  # such a process may have no children
+            return False
+        if self.timeout or any(job.foreign for job in jobs):
+            return True
+        return sum(job.seconds for job in jobs) > SECONDS_TO_START and (FORKS or self.resources.cores > 1)

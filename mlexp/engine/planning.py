@@ -1,0 +1,75 @@
+"""Requests to cache keys, and those not in the cache to jobs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+from mlexp.engine import fingerprints
+from mlexp.engine.fingerprints import described, digest
+from mlexp.engine.jobs import Job, Request
+from mlexp.engine.splits import Splitter
+from mlexp.registry.build import Blueprint
+
+
+@dataclass(frozen=True)
+class Identity:
+    whole: str
+    features: str
+    family: str
+    """Equal for pipelines that one shortcut can serve together."""
+
+
+def identity(blueprint: Blueprint) -> Identity:
+    *preparation, (_, model) = blueprint.pipeline.steps
+    features = digest(described(preparation), blueprint.columns)
+    code = [fingerprints.of_code(kind) for kind in blueprint.foreign], blueprint.plugins
+    whole = digest(features, described(model), code, blueprint.entry.uses_unlabelled)
+    shortcut = blueprint.entry.shortcut
+    return Identity(
+        whole, features, digest(features, described(model, shortcut.varies)) if shortcut else whole
+    )
+
+
+class Planner:
+    def __init__(self, splitter: Splitter, share: bool) -> None:
+        """Without `share`, each job is one fit, so that a timeout can mean just that."""
+        self.splitter, self.share = splitter, share
+        self.identity: Callable[[Blueprint], Identity] = cache(identity)
+        self.problem_key = cache(fingerprints.of_problem)
+        self.split_key = cache(fingerprints.of_split)
+        self.partition = cache(lambda split: splitter.partition(split.train))
+
+    def key(self, request: Request) -> str:
+        blueprint, split = request.blueprint, request.split
+        folds = [held_out for _, held_out in self.partition(split)] if blueprint.entry.inner_splits else []
+        work = self.problem_key(blueprint.problem), self.split_key(split), self.identity(blueprint).whole
+        return digest(fingerprints.of_installation(), *work, request.keep_model, *folds)
+
+    def jobs(self, requests: dict[str, Request]) -> list[Job]:
+        families: dict[object, Job] = {}
+        for key, request in requests.items():
+            job = self._job(key, request)
+            shares = self.share and job.shortcut
+            family = (job.problem, job.split_key, self.identity(request.blueprint).family) if shares else key
+            families[family] = families[family].joined(job) if family in families else job
+        return list(families.values())
+
+    def _job(self, key: str, request: Request) -> Job:
+        blueprint, split, entry = request.blueprint, request.split, request.blueprint.entry
+        # Shortcuts answer for one target, and leave no fitted model behind.
+        plain = request.keep_model or blueprint.problem.truth.values.ndim > 1 or bool(blueprint.foreign)
+        return Job(
+            keys=[key],
+            pipelines=[blueprint.pipeline],
+            problem=self.problem_key(blueprint.problem),
+            columns=blueprint.columns if len(blueprint.pipeline) == 1 else [],
+            split=split,
+            split_key=self.split_key(split),
+            features_key=self.identity(blueprint).features,
+            seconds=blueprint.seconds(len(split.train)),
+            shortcut=None if plain else entry.shortcut,
+            keep_model=request.keep_model,
+            uses_unlabelled=entry.uses_unlabelled,
+            partition=self.partition(split) if entry.inner_splits else None,
+            foreign=bool(blueprint.foreign),
+        )

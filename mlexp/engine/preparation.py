@@ -1,0 +1,166 @@
+"""The features and steps of one split, each fitted once for all the pipelines that begin with it."""
+
+import time
+import warnings
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import clone
+
+from mlexp.engine.fingerprints import described, digest
+from mlexp.engine.fit import Split
+from mlexp.engine.measuring import measurement_key
+from mlexp.estimators.groups import FeatureGroups, Group
+from mlexp.registry.outcomes import UNLABELLED
+from mlexp.registry.problem import Problem
+from mlexp.registry.shortcuts import Matrices
+
+MEMORY_BUDGET = 96 * 2**20
+"""The bytes kept for reuse, beyond those of the latest result."""
+
+Steps = list[tuple[str, Any]]
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """The first steps of a pipeline, fitted, and the rows as they come out of them."""
+
+    matrices: Matrices
+    rows: np.ndarray
+    """The Dataset's position of each training row, which resampling changes."""
+    steps: Steps = field(default_factory=list)
+    warnings: tuple[str, ...] = ()
+    seconds: float = 0.0
+    kept: dict[str, list[str]] = field(default_factory=dict)
+
+    @property
+    def nbytes(self) -> int:
+        blocks = self.matrices.train, self.matrices.asked
+        return sum(12 * block.nnz if sparse.issparse(block) else 8 * block.size for block in blocks)
+
+
+@dataclass
+class Watch:
+    warnings: tuple[str, ...] = ()
+    seconds: float = 0.0
+
+
+@contextmanager
+def watched() -> Iterator[Watch]:
+    watch, started = Watch(), time.perf_counter()
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        yield watch
+    watch.seconds = time.perf_counter() - started
+    watch.warnings = tuple(dict.fromkeys(f"{one.category.__name__}: {one.message}" for one in caught))
+
+
+class Preparation:
+    def __init__(
+        self,
+        problem: Problem,
+        key: str,
+        split: Split,
+        uses_unlabelled: bool,
+        measurements: dict[Hashable, Any],
+    ) -> None:
+        self.problem, self.key, self.split, self.measurements = problem, key, split, measurements
+        self.train = np.concatenate([split.train, split.unlabelled]) if uses_unlabelled else split.train
+        asked = np.concatenate([split.held_out, split.sample])
+        # Transformers refuse an empty input.
+        self.asked = asked if len(asked) else split.train[:1]
+        truth = problem.truth[self.train]
+        y = truth.values
+        y[len(split.train) :] = UNLABELLED
+        self.start = Matrices(None, y if problem.task.supervised else None, truth.weights, None)
+        self._done: dict[str, Prepared] = {}
+
+    def raw(self, columns: list[str]) -> Prepared:
+        return self._once(digest(columns), lambda: self._raw_rows(columns))
+
+    def through(self, steps: Steps) -> Prepared:
+        key = digest(described(steps))
+        if len(steps) == 1:
+            return self._once(key, lambda: self._features(*steps[0]))
+        return self._once(key, lambda: self._step(self.through(steps[:-1]), *steps[-1]))
+
+    def _once(self, key: str, prepare: Callable[[], Prepared]) -> Prepared:
+        if key not in self._done:
+            while sum(done.nbytes for done in self._done.values()) > MEMORY_BUDGET:
+                del self._done[next(iter(self._done))]
+            self._done[key] = prepare()
+        self._done[key] = self._done.pop(key)  # now the most recently used
+        return self._done[key]
+
+    def _raw_rows(self, columns: list[str]) -> Prepared:
+        frame = self.problem.dataset.frame[columns]
+        return Prepared(
+            replace(self.start, train=frame.take(self.train), asked=frame.take(self.asked)), self.train
+        )
+
+    def _features(self, name: str, features: FeatureGroups) -> Prepared:
+        parts = [
+            self._once(digest(described(group)), partial(self._group, group)) for group in features.groups
+        ]
+        names = [name for name, _ in features.transformer_list]
+        fitted = FeatureGroups([(own, part.steps[0][1]) for own, part in zip(names, parts, strict=True)])
+        train = fitted.settle([part.matrices.train for part in parts])
+        matrices = replace(
+            self.start, train=train, asked=fitted.join([part.matrices.asked for part in parts])
+        )
+        said = tuple(warning for part in parts for warning in part.warnings)
+        return Prepared(matrices, self.train, [(name, fitted)], said, sum(part.seconds for part in parts))
+
+    def _group(self, unfitted: Group) -> Prepared:
+        group = Group(clone(unfitted.transformer), unfitted.columns, unfitted.weight, unfitted.prefix)
+        measured = self.measurements.get(measurement_key(self.key, group))
+        with watched() as watch:
+            if measured is None:
+                columns = self.problem.dataset.frame[group.columns]
+                train = group.fit_transform(columns.take(self.train), self.start.y)
+                asked = group.transform(columns.take(self.asked))
+            else:
+                train = group.weigh(group.transformer.learn(measured[self.train], self.start.y))
+                asked = group.weigh(group.transformer.apply(measured[self.asked]))
+        matrices = replace(self.start, train=train, asked=asked)
+        return Prepared(matrices, self.train, [("", group)], watch.warnings, watch.seconds)
+
+    def _step(self, before: Prepared, name: str, unfitted: Any) -> Prepared:
+        step, given, rows = clone(unfitted), before.matrices, before.rows
+        if not type(step).__module__.startswith("mlexp."):
+            given = given.copied()  # a step may write into its input, which others share
+        with watched() as watch:
+            if hasattr(step, "fit_resample"):
+                train, y = step.fit_resample(given.train, given.y)
+                picked = getattr(step, "sample_indices_", None)
+                weights = None if picked is None or given.weights is None else given.weights[picked]
+                matrices, rows = (
+                    Matrices(train, y, weights, given.asked),
+                    rows if picked is None else rows[picked],
+                )
+            elif hasattr(step, "fit_transform"):
+                train = step.fit_transform(given.train, given.y)
+                matrices = replace(given, train=train, asked=step.transform(given.asked))
+            else:
+                train = step.fit(given.train, given.y).transform(given.train)
+                matrices = replace(given, train=train, asked=step.transform(given.asked))
+        steps = [*before.steps, (name, step)]
+        kept = {name: _names(steps)} if hasattr(step, "get_support") and len(self.split.sample) else {}
+        said, seconds = before.warnings + watch.warnings, before.seconds + watch.seconds
+        return Prepared(matrices, rows, steps, said, seconds, before.kept | kept)
+
+
+def _names(steps: Steps) -> list[str]:
+    names = None
+    for _, step in steps:
+        if hasattr(step, "fit_resample"):
+            continue
+        try:
+            names = step.get_feature_names_out(names)
+        except AttributeError:  # a transformer from elsewhere need not name its features
+            names = None
+    return [] if names is None else [str(name) for name in names]

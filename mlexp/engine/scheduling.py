@@ -1,0 +1,68 @@
+"""Which worker gets which job, and what becomes of a job whose worker is lost."""
+
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator
+
+from mlexp.engine.fit import Fit
+from mlexp.engine.jobs import Job
+from mlexp.engine.workers import Lost, Pool
+
+SECONDS_BETWEEN_LOOKS = 0.2
+
+
+class Backlog:
+    """A worker keeps to one split, whose features it holds, and then helps with another from the far end."""
+
+    def __init__(self, jobs: Iterable[Job]) -> None:
+        by_split: dict[str, dict[str, list[Job]]] = {}
+        for job in sorted(jobs, key=lambda job: -job.seconds):
+            by_split.setdefault(job.split_key, {}).setdefault(job.features_key, []).append(job)
+        self.unclaimed = deque(
+            deque(job for same in split.values() for job in same) for split in by_split.values()
+        )
+        self.claimed: dict[int, deque[Job]] = {}
+
+    def take(self, slot: int) -> Job | None:
+        if not self.claimed.get(slot):
+            self.claimed[slot] = self.unclaimed.popleft() if self.unclaimed else self._steal()
+        return self.claimed[slot].popleft() if self.claimed[slot] else None
+
+    def put_back(self, slot: int, jobs: Iterable[Job]) -> None:
+        self.claimed[slot].extendleft(jobs)
+
+    def _steal(self) -> deque[Job]:
+        longest = max(
+            self.claimed.values(), key=lambda jobs: sum(job.seconds for job in jobs), default=deque()
+        )
+        return deque([longest.pop()] if longest else [])
+
+
+def run(jobs: list[Job], pool: Pool, timeout: float | None) -> Iterator[dict[str, Fit]]:
+    """Fits by key, as they finish. An empty dict now and then gives the caller a turn."""
+    backlog = Backlog(jobs)
+    running: dict[int, tuple[Job, float]] = {}
+    finished: dict[str, Fit] = {}
+    while True:
+        for slot in range(pool.size):
+            if slot not in running and (job := backlog.take(slot)):
+                pool.submit(slot, job)
+                running[slot] = job, time.monotonic()
+        yield finished
+        if not running:
+            return
+        finished = {}
+        results = dict(pool.collect(SECONDS_BETWEEN_LOOKS))
+        for slot, (job, started) in list(running.items()):
+            if slot not in results and timeout and time.monotonic() - started > timeout:
+                pool.stop(slot)
+                results[slot] = Lost(f"it was stopped at the timeout of {timeout:g} s")
+            if slot not in results:
+                continue
+            del running[slot]
+            if not isinstance(result := results[slot], Lost):
+                finished.update(zip(job.keys, result, strict=True))
+            elif len(job.keys) > 1:
+                backlog.put_back(slot, job.singly())
+            else:
+                finished[job.keys[0]] = Fit(error=result.reason)
