@@ -112,7 +112,7 @@ def _reading(name: str, points: dict[int, Point], scale: Scale, standings: Stand
     elif training < POOR_FIT and not (standings.winner and standings.winner.name == standings.baseline.name):
         yield Finding(
             "high-bias",
-            f"{evidence}, where the baseline has {number(scale.baseline)}. It does not fit even the rows that "
+            f"{evidence}, where the baseline has {number(scale.baseline)}. It does not even fit the rows "
             "it has seen, so more rows will not help. Try more telling features or a richer model; if the "
             "target is this noisy by nature, set evaluation.upper_bound.",
         )

@@ -76,7 +76,8 @@ def validation_curves(standings: Standings, section: str) -> Iterator[Table]:
 
 def _curve(name: str, key: str, anchors: dict[str, Entrant], standings: Standings, section: str) -> Table:
     metric, splits = standings.metric.name, standings.contest.splits
-    rows, numbers = [], []
+    rows: list[dict[str, Any]] = []
+    numbers: list[float] = []
     for model, anchor in anchors.items():
         line: dict[Any, Entrant] = dict(numeric_line(anchor, key, standings))
         numbers += line

@@ -68,7 +68,7 @@ def _rows_used(contest: Contest) -> np.ndarray:
 def _same_truth(first: Truth, other: Truth) -> bool:
     weights = [np.ones(len(truth)) if truth.weights is None else truth.weights for truth in (first, other)]
     same_values = np.array_equal(first.values, other.values, equal_nan=True)
-    return first.names == other.names and same_values and np.array_equal(*weights)
+    return first.names == other.names and same_values and np.array_equal(weights[0], weights[1])
 
 
 def _same_split(first: Split, other: Split) -> bool:

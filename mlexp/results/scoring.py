@@ -176,7 +176,7 @@ class Scorer:
         if metric.successes and self.rows_are_alike and len(self.truths) == 1:
             truth = self.truths[0]
             one, other = (metric.successes(truth, card.parts[0])[truth.known] for card in (first, second))
-            only = np.count_nonzero(one & ~other), np.count_nonzero(other & ~one)
+            only = int((one & ~other).sum()), int((other & ~one).sum())
             return Difference("mcnemar", float(gaps[0]), *paired_shares(*only, len(one)), mcnemar(*only))
         one_sums, other_sums = self.tallies(first, metric), self.tallies(second, metric)
         if one_sums is None or other_sums is None:

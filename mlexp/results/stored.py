@@ -104,7 +104,7 @@ def _predictions(contest: Contest, splits: list[Split], fits: dict[str, list[Fit
     parts = np.array([PARTS.index(splits[position].part) for position in positions], dtype=np.int8)
     numbers = np.array(positions, dtype=np.int32) % len(contest.splits)
     columns = {
-        "candidate": pd.Categorical.from_codes(np.repeat(np.int32(entries), sizes), list(fits)),
+        "candidate": pd.Categorical.from_codes(np.array(entries, np.int32).repeat(sizes), list(fits)),
         "part": pd.Categorical.from_codes(np.repeat(parts, sizes), PARTS),
         "split": np.repeat(numbers, sizes),
         "row": rows,

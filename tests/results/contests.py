@@ -5,11 +5,14 @@ from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 from sklearn.model_selection import KFold
 
+from mlexp.config.schema import Evaluation
 from mlexp.engine.fit import Fit, Split
 from mlexp.registry.metrics import get_metric
 from mlexp.registry.outcomes import Predictions, Truth
 from mlexp.registry.tasks import TASKS
 from mlexp.results.contest import Contender, Contest
+from mlexp.results.evidence import Evidence
+from mlexp.results.ranking import rank
 
 # Table 6 of Demšar (2006): four learners on 14 data sets. 0.9751 breaks a printed tie as his ranks do.
 DEMSAR = np.fromstring(
@@ -68,3 +71,11 @@ def majority(X, truth, splits):
 def noisy(truth, wrong, seed):
     """Two-class predictions that are wrong on about this share of the rows."""
     return truth.values ^ (np.random.default_rng(seed).random(len(truth)) < wrong)
+
+
+def shown_by(view, played, **more):
+    """A view's tables by name, and its findings by code."""
+    evidence = Evidence(
+        contest=played, ranking=rank(played), **{"problem": None, "evaluation": Evaluation()} | more
+    )
+    return {getattr(item, "code", None) or item.name: item for item in view.views(evidence)}
