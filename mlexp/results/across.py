@@ -68,7 +68,7 @@ def across(rankings: dict[str, Ranking]) -> Page:
 
 def _scores(rankings: dict[str, Ranking]) -> pd.DataFrame:
     rows = [
-        {one.name: one.scores[ranking.standings.metric.name].mean for one in ranking.standings.entrants}
+        {one.name: one.scores[ranking.standings.metric.name].mean for one in ranking.standings.placings}
         for ranking in rankings.values()
     ]
     return pd.DataFrame(rows, index=list(rankings), dtype=float)

@@ -22,10 +22,10 @@ def tables(standings: Standings, section: str) -> Iterator[Table]:
     if contest.repeats < 2 or contest.task.family == "clustering":
         return
     rows = [
-        {"candidate": entrant.name, "part": part, "loss": loss}
-        for entrant in standings.entrants[:MOST_CANDIDATES]
-        if entrant.card
-        for part, loss in decompose(pool(contest.truth, contest.splits, entrant.contender.fits)).items()
+        {"candidate": placing.name, "part": part, "loss": loss}
+        for placing in standings.placings[:MOST_CANDIDATES]
+        if placing.card
+        for part, loss in decompose(pool(contest.truth, contest.splits, placing.contender.fits)).items()
     ]
     if rows:
         loss = "mean squared error" if contest.task.family == "regression" else "error rate"

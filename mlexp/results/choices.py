@@ -16,7 +16,7 @@ from mlexp.results.wording import counted, in_words, number
 if TYPE_CHECKING:
     from mlexp.results.contest import Contender
     from mlexp.results.evidence import Evidence
-    from mlexp.results.standings import Entrant, Standings
+    from mlexp.results.standings import Placing, Standings
 
 SECTION = "Choices"
 MOST_PRINTED = 12
@@ -35,7 +35,7 @@ COUNTS = ("n_", "min_", "max_", "degree")
 
 def views(evidence: Evidence) -> Iterator[Table | Finding]:
     standings = evidence.ranking.standings
-    fitted = [entrant.contender for entrant in standings.entrants if entrant.card]
+    fitted = [placing.contender for placing in standings.placings if placing.card]
     yield from not_converged(fitted)
     yield from tuning(fitted)
     if standings.winner:
@@ -107,13 +107,13 @@ def open_side(key: str, value: Any, tried: Sequence[Any]) -> str | None:
     return "higher" if value == numbers[-1] and not unlimited and value != MOST.get(name) else None
 
 
-def grid_edges(winner: Entrant, standings: Standings) -> Iterator[Finding]:
+def grid_edges(winner: Placing, standings: Standings) -> Iterator[Finding]:
     metric = standings.metric
     for key, value in winner.contender.settings.items():
-        tried = [entrant.contender.settings[key] for entrant in through(winner, [key], standings)]
+        tried = [placing.contender.settings[key] for placing in through(winner, [key], standings)]
         # A value that was tried and failed, or has no score, has been ruled out too.
         tried += [
-            e.contender.settings.get(key, "") for e in standings.entrants if not e.scores[metric.name].splits
+            e.contender.settings.get(key, "") for e in standings.placings if not e.scores[metric.name].splits
         ]
         line = list(numeric_line(winner, key, standings).values())
         if len(line) < 2 or not (side := open_side(key, value, tried)):

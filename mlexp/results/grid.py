@@ -15,7 +15,7 @@ from mlexp.page import Chart, Table
 from mlexp.results.training import SERIES, Point, point_rows, training_score
 
 if TYPE_CHECKING:
-    from mlexp.results.standings import Entrant, Standings
+    from mlexp.results.standings import Placing, Standings
 
 MOST_CURVES = 4
 CLUSTER_COUNTS = ("model.n_clusters", "model.n_components")
@@ -30,39 +30,39 @@ def parameter(key: str) -> str:
     return key.rpartition(".")[2]
 
 
-def through(anchor: Entrant, keys: Sequence[str], standings: Standings) -> list[Entrant]:
+def through(anchor: Placing, keys: Sequence[str], standings: Standings) -> list[Placing]:
     """The scored candidates that differ from `anchor` in nothing but `keys`, in the order written."""
 
-    def rest(entrant: Entrant) -> dict[str, Any]:
-        return entrant.contender.settings | dict.fromkeys(keys)
+    def rest(placing: Placing) -> dict[str, Any]:
+        return placing.contender.settings | dict.fromkeys(keys)
 
     written = {contender: position for position, contender in enumerate(standings.contest.contenders)}
     alike = [
-        entrant
-        for entrant in standings.entrants
-        if entrant.contender.settings.keys() == anchor.contender.settings.keys()
-        and rest(entrant) == rest(anchor)
-        and entrant.scores[standings.metric.name].splits
+        placing
+        for placing in standings.placings
+        if placing.contender.settings.keys() == anchor.contender.settings.keys()
+        and rest(placing) == rest(anchor)
+        and placing.scores[standings.metric.name].splits
     ]
-    return sorted(alike, key=lambda entrant: written[entrant.contender])
+    return sorted(alike, key=lambda placing: written[placing.contender])
 
 
-def numeric_line(anchor: Entrant, key: str, standings: Standings) -> dict[float, Entrant]:
+def numeric_line(anchor: Placing, key: str, standings: Standings) -> dict[float, Placing]:
     """The candidates through `anchor` that have a number on this axis, lowest first."""
     line = {e.contender.settings[key]: e for e in through(anchor, [key], standings) if _has_number(e, key)}
     return {} if parameter(key) == "random_state" else dict(sorted(line.items(), key=lambda item: item[0]))
 
 
-def _has_number(entrant: Entrant, key: str) -> bool:
-    return is_number(entrant.contender.settings[key])
+def _has_number(placing: Placing, key: str) -> bool:
+    return is_number(placing.contender.settings[key])
 
 
 def validation_curves(standings: Standings, section: str) -> Iterator[Table]:
     """For each numeric axis and each model, the line through that model's best candidate."""
-    anchors: dict[str, dict[str, Entrant]] = defaultdict(dict)
-    for entrant in standings.entrants:
-        for key in entrant.contender.settings:
-            anchors[key].setdefault(shown(entrant.contender.settings.get("model")), entrant)
+    anchors: dict[str, dict[str, Placing]] = defaultdict(dict)
+    for placing in standings.placings:
+        for key in placing.contender.settings:
+            anchors[key].setdefault(shown(placing.contender.settings.get("model")), placing)
     skipped = CLUSTER_COUNTS if standings.scorer.clusters else ()
     lines = {
         key: {model: one for model, one in best.items() if len(numeric_line(one, key, standings)) > 1}
@@ -74,18 +74,18 @@ def validation_curves(standings: Standings, section: str) -> Iterator[Table]:
         yield _curve(name, key, lines[key], standings, section)
 
 
-def _curve(name: str, key: str, anchors: dict[str, Entrant], standings: Standings, section: str) -> Table:
+def _curve(name: str, key: str, anchors: dict[str, Placing], standings: Standings, section: str) -> Table:
     metric, splits = standings.metric.name, standings.contest.splits
     rows: list[dict[str, Any]] = []
     numbers: list[float] = []
     for model, anchor in anchors.items():
-        line: dict[Any, Entrant] = dict(numeric_line(anchor, key, standings))
+        line: dict[Any, Placing] = dict(numeric_line(anchor, key, standings))
         numbers += line
         if words := [one for one in through(anchor, [key], standings) if not _has_number(one, key)]:
             line = {shown(one.contender.settings[key]): one for one in [*line.values(), *words]}
         points = {
-            value: Point(training_score(standings, splits, entrant.contender.fits), entrant.scores[metric])
-            for value, entrant in line.items()
+            value: Point(training_score(standings, splits, placing.contender.fits), placing.scores[metric])
+            for value, placing in line.items()
         }
         rows += [{"model": model, **row} for row in point_rows(key, points, metric)]
     frame = pd.DataFrame(rows)
@@ -109,9 +109,9 @@ def heat_map(standings: Standings, section: str) -> Iterator[Table]:
     down, along = axes[:2]
     cells: dict[str, dict[str, float]] = defaultdict(dict)
     plane = through(winner, [down, along], standings)
-    for entrant in plane:
-        settings = entrant.contender.settings
-        cells[shown(settings[down])][f"{parameter(along)}={shown(settings[along])}"] = entrant.scores[
+    for placing in plane:
+        settings = placing.contender.settings
+        cells[shown(settings[down])][f"{parameter(along)}={shown(settings[along])}"] = placing.scores[
             metric
         ].mean
     frame = pd.DataFrame([{down: value, **scores} for value, scores in cells.items()])

@@ -9,7 +9,7 @@ import pandas as pd
 
 from mlexp.page import Chart, Table
 from mlexp.results.scoring import Score
-from mlexp.results.standings import Comparison, Entrant, Standings
+from mlexp.results.standings import Comparison, Placing, Standings
 from mlexp.results.wording import plain
 
 SECTION = "Scores"
@@ -30,9 +30,9 @@ def tables(standings: Standings) -> Iterator[Table]:
         yield Table("comparisons", "Differences", SECTION, frame, caption, terminal_rows=printed)
     if _has_test_scores(standings):
         rows = [
-            {"candidate": entrant.name, "metric": metric, "score": s.mean, "low": s.low, "high": s.high}
-            for entrant in standings.everyone
-            for metric, s in entrant.test.items()
+            {"candidate": placing.name, "metric": metric, "score": s.mean, "low": s.low, "high": s.high}
+            for placing in standings.everyone
+            for metric, s in placing.test.items()
             if s.splits
         ]
         caption = "With 95% intervals. These scores chose nothing."
@@ -40,17 +40,17 @@ def tables(standings: Standings) -> Iterator[Table]:
 
 
 def _has_test_scores(standings: Standings) -> bool:
-    return any(score.splits for entrant in standings.entrants for score in entrant.test.values())
+    return any(score.splits for placing in standings.placings for score in placing.test.values())
 
 
-def _standing(entrant: Entrant, comparison: Comparison | None, standings: Standings) -> str:
-    if entrant.card is None:
+def _standing(placing: Placing, comparison: Comparison | None, standings: Standings) -> str:
+    if placing.card is None:
         return "failed"
-    if entrant is standings.baseline:
+    if placing is standings.baseline:
         return "baseline"
-    if not entrant.scores[standings.metric.name].splits:
+    if not placing.scores[standings.metric.name].splits:
         return "unscored"
-    if entrant is standings.winner:
+    if placing is standings.winner:
         return "best"
     return "worse" if comparison and standings.favours_first(comparison) else "not shown to differ"
 
@@ -60,22 +60,22 @@ def _summary(standings: Standings) -> Table:
     names = [metric, *(other.name for other in standings.contest.metrics if other.name != metric)]
     tests = {one.second: one for one in [*standings.against_winner, standings.against_baseline] if one}
     on_test = names if _has_test_scores(standings) else []
-    for entrant in standings.everyone:
-        comparison, error = tests.get(entrant), entrant.contender.error
-        row: dict[str, Any] = {"candidate": entrant.name, "status": "failed" if error else "ok"}
-        row["standing"] = _standing(entrant, comparison, standings)
+    for placing in standings.everyone:
+        comparison, error = tests.get(placing), placing.contender.error
+        row: dict[str, Any] = {"candidate": placing.name, "status": "failed" if error else "ok"}
+        row["standing"] = _standing(placing, comparison, standings)
         for name in names:
-            score = entrant.scores[name]
+            score = placing.scores[name]
             row |= {
                 name: score.mean,
                 f"{name}_sd": score.sd,
                 f"{name}_low": score.low,
                 f"{name}_high": score.high,
             }
-        row |= {f"test_{name}": entrant.test[name].mean for name in on_test}
+        row |= {f"test_{name}": placing.test[name].mean for name in on_test}
         shows_p = comparison is not None and not standings.scorer.approximate
         row["p_adjusted"] = comparison.p_adjusted if comparison and shows_p else math.nan
-        rows.append(row | {"seconds": sum(fit.seconds for fit in entrant.contender.fits), "error": error})
+        rows.append(row | {"seconds": sum(fit.seconds for fit in placing.contender.fits), "error": error})
     levels = {
         "baseline": standings.baseline.scores[metric].mean,
         "upper bound": standings.contest.upper_bound,
@@ -90,10 +90,10 @@ def _summary(standings: Standings) -> Table:
         high=f"{metric}_high",
         guides=guides,
     )
-    drawn = len(standings.entrants) > 1 and standings.winner and standings.winner.scores[metric].splits
+    drawn = len(standings.placings) > 1 and standings.winner and standings.winner.scores[metric].splits
     return Table(
         "summary",
-        "Leaderboard" if len(standings.entrants) > 1 else "Scores",
+        "Leaderboard" if len(standings.placings) > 1 else "Scores",
         SECTION,
         pd.DataFrame(rows),
         _caption(standings),
@@ -108,7 +108,7 @@ def _caption(standings: Standings) -> str:
     text = f"For {standings.metric.name}, {direction} is better."
     if standings.scorer.approximate:
         text += " The intervals are approximate."
-    elif len(standings.entrants) > 1:
+    elif len(standings.placings) > 1:
         text += " p is for the difference from the best, after Holm's adjustment."
     ceiling = standings.contest.upper_bound
     return text if ceiling is None else f"{text} The upper bound is {ceiling:g}."
@@ -118,14 +118,14 @@ def _by_split(standings: Standings) -> pd.DataFrame:
     """Pooled predictions have one row. A failed candidate has no scores, even on its other splits."""
     everyone, splits = standings.everyone, len(standings.scorer.truths)
     columns: dict[str, Any] = {
-        "candidate": np.repeat([entrant.name for entrant in everyone], splits),
+        "candidate": np.repeat([placing.name for placing in everyone], splits),
         "split": "pooled" if standings.scorer.pooled else np.tile(np.arange(splits), len(everyone)),
     }
     for metric in standings.contest.metrics:
         columns[metric.name] = np.concatenate(
             [one.card.by_split[metric.name] if one.card else np.full(splits, np.nan) for one in everyone]
         )
-    seconds = np.array([[fit.seconds for fit in entrant.contender.fits] for entrant in everyone])
+    seconds = np.array([[fit.seconds for fit in placing.contender.fits] for placing in everyone])
     columns["seconds"] = seconds.sum(axis=1) if standings.scorer.pooled else seconds.ravel()
     return pd.DataFrame(columns)
 
@@ -153,7 +153,7 @@ def summary(standings: Standings) -> dict[str, Any]:
         "metric": standings.metric.name,
         "best": winner.name if winner else None,
         "best_corrected": _interval(standings.corrected) if winner else None,
-        "candidates": [_described(entrant, standings) for entrant in standings.entrants],
+        "candidates": [_described(placing, standings) for placing in standings.placings],
         "baseline": _described(standings.baseline, standings),
         **({} if ceiling is None else {"upper_bound": ceiling}),
         "comparisons": comparisons(standings),
@@ -164,23 +164,23 @@ def _interval(score: Score) -> dict[str, Any]:
     return {"mean": plain(score.mean), "low": plain(score.low), "high": plain(score.high)}
 
 
-def _described(entrant: Entrant, standings: Standings) -> dict[str, Any]:
+def _described(placing: Placing, standings: Standings) -> dict[str, Any]:
     scores = {}
-    for metric, score in entrant.scores.items():
+    for metric, score in placing.scores.items():
         scores[metric] = {"mean": plain(score.mean), "sd": plain(score.sd)} | _interval(score)
         if score.reason:
             scores[metric] |= {"splits": score.splits, "reason": score.reason}
         if standings.scorer.approximate:
             scores[metric]["approximate"] = True
-    error = entrant.contender.error
+    error = placing.contender.error
     described = {
-        "name": entrant.name,
+        "name": placing.name,
         "status": "failed" if error else "ok",
-        "settings": entrant.contender.settings,
+        "settings": placing.contender.settings,
         "scores": scores,
     }
     is_test_split = standings.contest.splits[0].part == "test"
-    if is_test_split or any(score.splits for score in entrant.test.values()):
-        on_test = entrant.scores if is_test_split else entrant.test
+    if is_test_split or any(score.splits for score in placing.test.values()):
+        on_test = placing.scores if is_test_split else placing.test
         described["test"] = {metric: plain(score.mean) for metric, score in on_test.items()}
     return described | ({"error": error} if error else {})

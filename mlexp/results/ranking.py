@@ -27,7 +27,7 @@ class Ranking:
 def rank(contest: Contest) -> Ranking:
     standings = stand(contest)
     return Ranking(
-        order=[entrant.contender for entrant in standings.entrants],
+        order=[placing.contender for placing in standings.placings],
         winner=standings.winner.contender if standings.winner else None,
         summary=leaderboard.summary(standings),
         tables=list(leaderboard.tables(standings)),

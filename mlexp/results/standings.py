@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class Entrant:
+class Placing:
     """A contender with its scores by metric. One that failed has no card, and its scores are missing."""
 
     contender: Contender
@@ -34,8 +34,8 @@ class Entrant:
 
 @dataclass(frozen=True)
 class Comparison:
-    first: Entrant
-    second: Entrant
+    first: Placing
+    second: Placing
     difference: Difference
     p_adjusted: float
 
@@ -50,11 +50,11 @@ class Standings:
     scorer: Scorer
     metric: Metric
     """The first of the contest's metrics that some candidate has a score for."""
-    entrants: list[Entrant]
+    placings: list[Placing]
     """Best first; then those without a score; then those that failed."""
-    baseline: Entrant
-    winner: Entrant | None
-    reference: Entrant | None
+    baseline: Placing
+    winner: Placing | None
+    reference: Placing | None
     against_winner: list[Comparison]
     against_reference: list[Comparison]
     against_baseline: Comparison | None
@@ -62,10 +62,10 @@ class Standings:
     corrected: Score
 
     @property
-    def everyone(self) -> list[Entrant]:
+    def everyone(self) -> list[Placing]:
         """With the baseline last, unless it is a candidate already."""
-        listed = any(entrant.name == self.baseline.name for entrant in self.entrants)
-        return self.entrants if listed else [*self.entrants, self.baseline]
+        listed = any(placing.name == self.baseline.name for placing in self.placings)
+        return self.placings if listed else [*self.placings, self.baseline]
 
     def favours_first(self, comparison: Comparison) -> bool:
         return comparison.differs and self.metric.sign * comparison.difference.value > 0
@@ -74,59 +74,59 @@ class Standings:
 def stand(contest: Contest) -> Standings:
     scorer = Scorer(contest, contest.splits)
     on_test = Scorer(contest, [contest.test]) if contest.test else None
-    *entered, baseline = (_enter(one, scorer, on_test) for one in [*contest.contenders, contest.baseline])
-    scored = (one for one in contest.metrics if any(entrant.scores[one.name].splits for entrant in entered))
+    *written, baseline = (_scored(one, scorer, on_test) for one in [*contest.contenders, contest.baseline])
+    scored = (one for one in contest.metrics if any(placing.scores[one.name].splits for placing in written))
     metric = next(scored, contest.metrics[0])
-    entrants = sorted(entered, key=lambda entrant: _place(entrant, metric))
-    winner = entrants[0] if entrants and entrants[0].card else None
+    placings = sorted(written, key=lambda placing: _place(placing, metric))
+    winner = placings[0] if placings and placings[0].card else None
     if winner is None:
-        return Standings(contest, scorer, metric, entrants, baseline, None, None, [], [], None, Score())
+        return Standings(contest, scorer, metric, placings, baseline, None, None, [], [], None, Score())
 
-    def compare(first: Entrant) -> list[Comparison]:
-        return _compare([(first, other) for other in entrants if other is not first], scorer, metric)
+    def compare(first: Placing) -> list[Comparison]:
+        return _compare([(first, other) for other in placings if other is not first], scorer, metric)
 
-    named = (one for one in [*entrants, baseline] if one.name == contest.reference and one.card)
+    named = (one for one in [*placings, baseline] if one.name == contest.reference and one.card)
     reference = next(named, winner)
     against_winner = compare(winner)
-    with_baseline = _compare([(entrant, baseline) for entrant in entrants], scorer, metric)
+    with_baseline = _compare([(placing, baseline) for placing in placings], scorer, metric)
     return Standings(
         contest,
         scorer,
         metric,
-        entrants,
+        placings,
         baseline,
         winner,
         reference,
         against_winner,
         against_winner if reference is winner else compare(reference),
         next((comparison for comparison in with_baseline if comparison.first is winner), None),
-        _corrected(winner, entered, scorer, metric),
+        _corrected(winner, written, scorer, metric),
     )
 
 
-def _enter(contender: Contender, scorer: Scorer, on_test: Scorer | None) -> Entrant:
+def _scored(contender: Contender, scorer: Scorer, on_test: Scorer | None) -> Placing:
     missing = {metric.name: Score() for metric in scorer.metrics}
     if contender.error:
-        return Entrant(contender, None, missing, missing)
+        return Placing(contender, None, missing, missing)
     card, test = scorer.card(contender.fits), missing
     if on_test and contender.test and not contender.test.error:
         test_card = on_test.card([contender.test])
         test = {metric.name: on_test.score(test_card, metric) for metric in scorer.metrics}
         test_card.tallies.clear()
-    return Entrant(
+    return Placing(
         contender, card, {metric.name: scorer.score(card, metric) for metric in scorer.metrics}, test
     )
 
 
-def _place(entrant: Entrant, metric: Metric) -> tuple[int, float]:
-    score = entrant.scores[metric.name].mean
+def _place(placing: Placing, metric: Metric) -> tuple[int, float]:
+    score = placing.scores[metric.name].mean
     if math.isnan(score):
-        return (1 if entrant.card else 2), 0.0
+        return (1 if placing.card else 2), 0.0
     # Rounded, so that the order of a sum cannot break a tie: that goes to the one written first.
     return 0, -metric.sign * float(f"{score:.12g}")
 
 
-def _compare(pairs: Sequence[tuple[Entrant, Entrant]], scorer: Scorer, metric: Metric) -> list[Comparison]:
+def _compare(pairs: Sequence[tuple[Placing, Placing]], scorer: Scorer, metric: Metric) -> list[Comparison]:
     """One family of tests, adjusted together."""
     tested = [
         (first, second, difference)
@@ -137,10 +137,10 @@ def _compare(pairs: Sequence[tuple[Entrant, Entrant]], scorer: Scorer, metric: M
     return [Comparison(*test, float(p)) for test, p in zip(tested, adjusted, strict=True)]
 
 
-def _corrected(winner: Entrant, as_written: Sequence[Entrant], scorer: Scorer, metric: Metric) -> Score:
+def _corrected(winner: Placing, as_written: Sequence[Placing], scorer: Scorer, metric: Metric) -> Score:
     """The candidates come as written, since ties broken in rank order would favour the winner."""
     score = winner.scores[metric.name]
-    cards = [entrant.card for entrant in as_written if entrant.card and entrant.scores[metric.name].splits]
+    cards = [placing.card for placing in as_written if placing.card and placing.scores[metric.name].splits]
     assert winner.card
     shift = -metric.sign * scorer.optimism(cards, winner.card, metric)
     mean, low, high = np.clip(np.array([score.mean, score.low, score.high]) + shift, *metric.bounds).tolist()

@@ -108,13 +108,13 @@ def _predictions(contest: Contest, splits: list[Split], fits: dict[str, list[Fit
         "part": pd.Categorical.from_codes(np.repeat(parts, sizes), PARTS),
         "split": np.repeat(numbers, sizes),
         "row": rows,
-        **_answers(contest, rows, np.concatenate([predictions.values for predictions in said])),
+        **spelled_answers(contest, rows, np.concatenate([predictions.values for predictions in said])),
         **_extras(contest.truth.names, said),
     }
     return pd.DataFrame(columns, copy=False)
 
 
-def _answers(contest: Contest, rows: np.ndarray, predicted: np.ndarray) -> dict[str, Any]:
+def spelled_answers(contest: Contest, rows: np.ndarray, predicted: np.ndarray) -> dict[str, Any]:
     truth = contest.truth
     known, actual = truth.known[rows], truth.values[rows]
     if actual.ndim == 2:

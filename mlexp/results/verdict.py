@@ -8,8 +8,11 @@ from collections.abc import Iterator
 from mlexp.page import Finding
 from mlexp.registry.metrics import METRICS
 from mlexp.results.scoring import Score
-from mlexp.results.standings import Comparison, Entrant, Standings
+from mlexp.results.standings import Comparison, Placing, Standings
 from mlexp.results.wording import chance, counted, in_words, number
+from mlexp.stats.intervals import ALPHA
+
+FEW_SPLITS = 5
 
 TESTS = {
     "corrected_t": "the corrected resampled t-test (Nadeau and Bengio 2003)",
@@ -44,9 +47,9 @@ def _p(comparison: Comparison, standings: Standings) -> str:
     return "" if standings.scorer.approximate else f" ({chance(comparison.p_adjusted)})"
 
 
-def _headline(standings: Standings, winner: Entrant) -> str:
+def _headline(standings: Standings, winner: Placing) -> str:
     metric, comparison = standings.metric.name, standings.against_baseline
-    verb = "ranks first, with" if len(standings.entrants) > 1 else "scores"
+    verb = "ranks first, with" if len(standings.placings) > 1 else "scores"
     text = f"{winner.name} {verb} {metric} {_with_interval(winner.scores[metric], standings)}"
     if comparison and winner.name != standings.baseline.name:
         verdict = "better than" if standings.favours_first(comparison) else "not shown to beat"
@@ -88,7 +91,8 @@ def _reference(standings: Standings) -> str:
     for comparison in standings.against_reference:
         side = "better than" if standings.favours_first(comparison) else "worse than"
         groups[side if comparison.differs else "not shown to differ from"].append(comparison)
-    clauses = [f"{verdict} {_names(comparisons)}" for verdict, comparisons in groups.items()]
+    alike = len(groups) == 1 and len(standings.against_reference) > 2
+    clauses = [f"{verdict} {'the others' if alike else _names(some)}" for verdict, some in groups.items()]
     return f"The reference, {standings.reference.name}, is {'; and '.join(clauses)}." if clauses else ""
 
 
@@ -96,7 +100,7 @@ def _to_expect(standings: Standings) -> str:
     assert standings.winner
     metric, clauses = standings.metric.name, []
     if number(standings.corrected.mean) != number(standings.winner.scores[metric].mean):
-        picked_from = sum(bool(entrant.scores[metric].splits) for entrant in standings.entrants)
+        picked_from = sum(bool(placing.scores[metric].splits) for placing in standings.placings)
         expected = number(standings.corrected.mean)
         clauses.append(
             f"Allowing for the luck of being picked from {picked_from:,}, expect about {expected}."
@@ -111,12 +115,15 @@ def findings(standings: Standings) -> Iterator[Finding]:
     if comparison is None or standings.favours_first(comparison):
         return
     winner, difference = comparison.first, comparison.difference
-    if winner.name == standings.baseline.name and len(standings.entrants) == 1:
+    if winner.name == standings.baseline.name and len(standings.placings) == 1:
         return
-    if standings.metric.sign * difference.value <= 0 or difference.low <= 0 <= difference.high:
-        advice = "The features may say little about the target, or there are too few rows to show it."
+    leads, splits = standings.metric.sign * difference.value > 0, len(standings.scorer.truths)
+    if leads and 1 < splits < FEW_SPLITS:
+        advice = f"A test on only {splits} splits is weak, and more folds may settle it."
+    elif leads and difference.p < ALPHA:
+        advice = f"A lead this small could be the luck of trying {len(standings.placings):,} candidates."
     else:
-        advice = f"A lead this small could be the luck of trying {len(standings.entrants):,} candidates."
+        advice = "The features may say little about the target, or there are too few rows to show it."
     yield Finding(
         "no-better-than-baseline",
         f"{winner.name} is not shown to beat the baseline: {metric} {number(winner.scores[metric].mean)} "
@@ -141,17 +148,17 @@ def notes(standings: Standings) -> Iterator[str]:
         yield "Each split holds out one row, so the predictions are pooled and scored once."
     if contest.reference and standings.reference and standings.reference.name != contest.reference:
         yield f"The reference, {contest.reference}, has no score, so the winner takes its place."
-    for entrant in standings.entrants:
-        if entrant.card and (test := entrant.contender.test) and test.error:
-            yield f"{entrant.name} has no score on the test file: {test.error}"
+    for placing in standings.placings:
+        if placing.card and (test := placing.contender.test) and test.error:
+            yield f"{placing.name} has no score on the test file: {test.error}"
 
 
 def _warnings(standings: Standings) -> Iterator[str]:
     """Once each, though their numbers differ from fit to fit. Convergence has a finding of its own."""
     raised = dict.fromkeys(
-        (warning, entrant.name)
-        for entrant in standings.everyone
-        for fit in [*entrant.contender.fits, *filter(None, [entrant.contender.test])]
+        (warning, placing.name)
+        for placing in standings.everyone
+        for fit in [*placing.contender.fits, *filter(None, [placing.contender.test])]
         for warning in fit.warnings
         if not warning.startswith("ConvergenceWarning")
     )
@@ -166,17 +173,17 @@ def _warnings(standings: Standings) -> Iterator[str]:
 def _missing_scores(standings: Standings) -> Iterator[str]:
     """The baseline's gaps are expected, and matter only in the metric that ranks."""
     gaps = defaultdict(list)
-    for entrant in standings.everyone:
-        for metric, score in entrant.scores.items():
-            if score.reason and (entrant is not standings.baseline or metric == standings.metric.name):
-                gaps[metric, score.reason, bool(score.splits)].append((entrant.name, score.splits))
+    for placing in standings.everyone:
+        for metric, score in placing.scores.items():
+            if score.reason and (placing is not standings.baseline or metric == standings.metric.name):
+                gaps[metric, score.reason, bool(score.splits)].append((placing.name, score.splits))
     total = len(standings.scorer.truths)
-    for (metric, reason, partly), entrants in gaps.items():
+    for (metric, reason, partly), placings in gaps.items():
         if partly:
-            counts = in_words([f"{name} ({splits} of {total})" for name, splits in entrants])
+            counts = in_words([f"{name} ({splits} of {total})" for name, splits in placings])
             yield f"{metric} is missing on splits where {reason}; the mean is over the rest for {counts}."
         else:
-            yield f"{metric} is missing for {in_words([name for name, _ in entrants])}: {reason}."
+            yield f"{metric} is missing for {in_words([name for name, _ in placings])}: {reason}."
 
 
 def methods(standings: Standings) -> str:
@@ -197,7 +204,7 @@ def methods(standings: Standings) -> str:
     if scorer.approximate:
         sentences.append("The intervals are approximate, and no p-values are given.")
     elif tests := sorted({comparison.difference.test for comparison in tested}):
-        adjusted = ", with Holm's adjustment" if len(standings.entrants) > 1 else ""
+        adjusted = ", with Holm's adjustment" if len(standings.placings) > 1 else ""
         how = " or ".join(TESTS[test] for test in tests)
         sentences.append(
             f"Differences in {standings.metric.name} were tested, two-sided, by {how}{adjusted}."
