@@ -73,7 +73,7 @@ def _two_classes(pooled: Pooled, scores: np.ndarray, positive: int, sweep: Sweep
     name = pooled.truth.names[positive]
     if pooled.predictions.probabilities:
         frame = calibration(pooled.truth.values == positive, scores, pooled.weights)
-        yield _calibration(frame, f"Predicted probability of {name}", f"Share that is {name}", pooled)
+        yield _calibration(frame, f"Predicted probability of class {name}", "Share of that class", pooled)
     kind = "probability" if pooled.predictions.probabilities else "decision score"
     caption = (
         f"The scores if {name!r} were predicted from each {kind} up. A threshold read off this figure is "

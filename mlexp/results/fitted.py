@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
@@ -31,8 +31,8 @@ class Meaning:
     column: str | None = None
     level: str | None = None
     """With `column`, the level that it indicates."""
-    levels: tuple[str, ...] = ()
-    """If it counts a column's levels from 0, those levels."""
+    levels: Sequence[str] = ()
+    """If it indicates one of a column's levels, or counts them from 0, all of those levels."""
     derived: bool = False
     """Whether a step made it out of other features, so that it has no units of its own."""
 
@@ -80,18 +80,24 @@ class Fitted:
 
     @property
     def can_replay(self) -> bool:
-        """Whether `transform` gives the training rows the very features that the estimator was fitted on.
+        """Whether the estimator was fitted on one line of the groups' features for each training row."""
+        return bool(self.groups) and not self.resamples
 
-        A cross-fitted encoding does not: afterwards, each row's feature holds that row's own target.
-        """
-        cross_fitted = any(hasattr(group.transformer, "cv") for group in self.groups)
-        return bool(self.groups) and not (self.resamples or cross_fitted)
-
-    def transform(self, frame: pd.DataFrame) -> Any:
-        for stage in self.stages:
-            if not hasattr(stage, "fit_resample"):
-                frame = stage.transform(frame)
-        return frame
+    def training_features(self, problem: Problem, rows: np.ndarray) -> Any:
+        """What the estimator was given for some of its training rows. It needs `can_replay`."""
+        frame, training = problem.dataset.frame, training_rows(problem)
+        blocks = []
+        for group in self.groups:
+            if is_cross_fitted(group) or problem.dataset.sequence:
+                # `transform` would hand each row its own target, or cut a word off from its neighbours.
+                block = clone(group).fit_transform(frame.iloc[training], problem.truth.values[training])
+                blocks.append(block[np.searchsorted(training, rows)])
+            else:
+                blocks.append(group.transform(frame[group.columns].iloc[rows]))
+        features = self.stages[0].join(blocks)
+        for stage in self.stages[1:]:
+            features = stage.transform(features)
+        return features
 
     def fitted_target(self, values: np.ndarray) -> np.ndarray:
         for stage in self.target_stages:
@@ -108,9 +114,15 @@ class Fitted:
         """What one unit of the estimator's output is worth in the target, or in its logarithm."""
         return next((s.scale_[0] for s in self.target_stages if isinstance(s, StandardScaler)), 1.0)
 
+    @property
+    def logarithm(self) -> Any:
+        return next((s.func for s in self.target_stages if isinstance(s, FunctionTransformer)), None)
+
+    def logged_target(self, values: np.ndarray) -> np.ndarray:
+        return self.logarithm(values) if self.logarithm else values
+
     def target_name(self, target: str) -> str:
-        functions = [stage.func for stage in self.target_stages if isinstance(stage, FunctionTransformer)]
-        return f"log(1 + {target})" if np.log1p in functions else f"log({target})" if functions else target
+        return {np.log: f"log({target})", np.log1p: f"log(1 + {target})"}.get(self.logarithm, target)
 
     def coefficients(self) -> np.ndarray | None:
         """A linear model's weights: a line for each class, or a single line."""
@@ -134,6 +146,10 @@ class Fitted:
 def training_rows(problem: Problem) -> np.ndarray:
     rows = problem.dataset.parts["train"]
     return rows[problem.truth.known[rows]]
+
+
+def is_cross_fitted(group: Group) -> bool:
+    return hasattr(group.transformer, "cv")
 
 
 def _steps(estimator: Any) -> list[Any]:
@@ -176,12 +192,15 @@ def _from_groups(groups: list[Group], positions: np.ndarray) -> list[Meaning]:
 def _from_group(group: Group, names: Any, positions: np.ndarray) -> list[Meaning]:
     transformer = group.transformer
     if hasattr(transformer, "origins"):
-        origins = group.origins()
-        return [Meaning(str(names[position]), **origins[position]._asdict()) for position in positions]
+        origins, known = group.origins(), getattr(transformer, "levels_", {})
+        return [
+            Meaning(str(names[p]), levels=known.get(origins[p].column, ()), **origins[p]._asdict())
+            for p in positions
+        ]
     meanings = [Meaning(str(names[position])) for position in positions]
     if isinstance(transformer, Ordinal):
         levels = list(transformer.levels_.values())
-        meanings = [replace(m, levels=tuple(levels[p])) for m, p in zip(meanings, positions, strict=True)]
+        meanings = [replace(m, levels=levels[p]) for m, p in zip(meanings, positions, strict=True)]
     if isinstance(scaler := getattr(transformer, "scaler_", None), Scale):
         meanings = _unscaled(meanings, scaler, positions)
     return [replace(meaning, scale=meaning.scale / group.weight) for meaning in meanings]

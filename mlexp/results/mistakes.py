@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mlexp.page import Table
+from mlexp.registry.features.sequence import word_column
 from mlexp.registry.tasks.supervised import LOWEST_SCORE
 from mlexp.results.pooled import Pooled, held_out, winner_of
 
@@ -21,6 +22,7 @@ MOST_ROWS = 100
 REPORT_ROWS = 15
 MOST_COLUMNS = 30
 MOST_CHARACTERS = 400
+CONTEXT_WORDS = 5
 ROW_NUMBERS = "`row` counts from 0, as in predictions.parquet."
 
 
@@ -108,6 +110,8 @@ def _listing(
 ) -> Table:
     """`columns`, followed by what the file says of each row."""
     listed = {"row": rows, **columns}
+    if dataset.sequence and (words := word_column(dataset)):
+        listed["context"] = [_in_context(dataset, words, row) for row in rows]
     identifiers = [column for column, kind in dataset.types.items() if kind == "id"]
     raw = list(dict.fromkeys([*dataset.ids, *identifiers, *dataset.inputs]))
     for column in raw[:MOST_COLUMNS]:
@@ -118,6 +122,14 @@ def _listing(
     return Table(
         name, title, SECTION, pd.DataFrame(listed), f"{caption} {ROW_NUMBERS}", report_rows=REPORT_ROWS
     )
+
+
+def _in_context(dataset: Dataset, column: str, row: int) -> str:
+    """The word in brackets, between its neighbours in the sequence."""
+    around = slice(max(row - CONTEXT_WORDS, 0), row + CONTEXT_WORDS + 1)
+    words, sequences = (dataset.frame[name].iloc[around] for name in (column, dataset.sequence))
+    words = words[sequences == sequences.loc[row]]
+    return " ".join(f"[{word}]" if place == row else str(word) for place, word in words.items())
 
 
 def _readable(cells: pd.Series, kind: str) -> np.ndarray:

@@ -12,6 +12,8 @@ from mlexp.results.fitted import training_rows
 STEPS = 100
 MOST_DOTS = 600
 MARGIN = 0.04
+FEWEST_VALUES = 8
+"""A column of fewer values draws stripes, so it is taken only for want of others."""
 
 
 def decision_boundary(probe: Probe) -> Iterator[Table]:
@@ -20,6 +22,7 @@ def decision_boundary(probe: Probe) -> Iterator[Table]:
     numbers = [column for column in curves if problem.dataset.types[column] == "number"]
     if len(numbers) < 2:
         raise NotApplicable(f"it needs two number columns that vary, and the winner reads {len(numbers)}")
+    numbers.sort(key=lambda column: len(curves[column]) < FEWEST_VALUES)
     across, up = sorted(numbers[:2], key=probe.columns.index)
     training = training_rows(problem)
     frame = probe.frame(training)
@@ -27,22 +30,24 @@ def decision_boundary(probe: Probe) -> Iterator[Table]:
     plane = _typical_row(frame, probe).iloc[np.zeros(len(x), dtype=int)].assign(**{across: x, up: y})
     dots = probe.sample(training, MOST_DOTS)
     values = np.r_[probe.predict(probe.model, plane).values, problem.truth.values[dots]]
+    shown = "class" if problem.truth.names else "value"
     surface = pd.DataFrame(
         {
             "x": np.r_[x, problem.dataset.frame[across].iloc[dots].to_numpy(dtype=float)],
             "y": np.r_[y, problem.dataset.frame[up].iloc[dots].to_numpy(dtype=float)],
-            "value": np.array(problem.truth.names, dtype=object)[values] if problem.truth.names else values,
+            shown: np.array(problem.truth.names, dtype=object)[values] if problem.truth.names else values,
             "is_point": np.arange(len(values)) >= len(x),
         }
     )
     caption = f"The background is the prediction; the dots are {len(dots):,} training rows, with their truth."
     if len(probe.columns) > 2:
         caption += (
-            " These are the two numbers that move the prediction most. The other columns are held at their "
+            " These two numbers move the prediction most, of those with many values. The other "
+            "columns are held at their "
             "median or commonest value, so a dot on the wrong colour need not be a mistake."
         )
     chart = Chart(
-        "surface", "x", "y", "value", x_label=across, y_label=up, value_label=problem.dataset.target[0]
+        "surface", "x", "y", shown, x_label=across, y_label=up, value_label=problem.dataset.target[0]
     )
     title = "Decision boundary" if problem.truth.names else "Predictions over two columns"
     yield Table("decision_boundary", title, SECTION, surface.dropna(), caption, chart, report_rows=0)

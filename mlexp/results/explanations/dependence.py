@@ -34,6 +34,7 @@ def partial_dependence(probe: Probe) -> Iterator[Table]:
         if not columns:
             continue
         chosen = f" These {MOST_PANELS} of {len(columns)} move it most." if len(columns) > MOST_PANELS else ""
+        chosen += " Each panel has its own scale."
         frame = _long({column: curves[column] for column in columns[:MOST_PANELS]}, series)
         title = f"Partial dependence on {kind}"
         yield Table(

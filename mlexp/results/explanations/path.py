@@ -28,17 +28,15 @@ def regularization_path(probe: Probe) -> Iterator[Table]:
     parameters = fitted.estimator.get_params(deep=False)
     penalty = next((name for name in ("alpha", "C") if name in parameters), None)
     if penalty is None or (weights := fitted.coefficients()) is None:
-        raise NotApplicable(
-            "it needs a linear model with a penalty, such as lasso, ridge or logistic_regression"
-        )
+        raise NotApplicable("it needs a linear model with a penalty, such as lasso or logistic_regression")
     if not fitted.can_replay:
-        raise NotApplicable("it refits the model alone, which target encoding and resampling do not allow")
+        raise NotApplicable("it refits the model alone, which would leave out the step that resamples")
     rows = probe.sample(training_rows(problem), MOST_ROWS)
     truth = problem.truth[rows]
     if truth.names and len(np.unique(truth.values)) < len(fitted.estimator.classes_):
         rows = training_rows(problem)
         truth = problem.truth[rows]
-    features, target = fitted.transform(probe.frame(rows)), fitted.fitted_target(truth.values)
+    features, target = fitted.training_features(problem, rows), fitted.fitted_target(truth.values)
     strengths = _strengths(fitted.estimator, penalty, features, target)
     path, converged = _refit(fitted.estimator, penalty, strengths, features, target, truth.weights)
     # A weight that is large early on matters more than one that only a weak penalty lets grow.
@@ -59,8 +57,9 @@ def regularization_path(probe: Probe) -> Iterator[Table]:
         }
     )
     caption = (
-        f"The {len(drawn)} most prominent weights, refitted on {len(rows):,} training rows. The penalty grows to "
-        f"the {'left' if penalty == 'C' else 'right'}; the winner has {penalty} = {parameters[penalty]:.4g}."
+        f"The {len(drawn)} most prominent weights, refitted on {len(rows):,} training rows. The penalty "
+        f"grows to the {'left' if penalty == 'C' else 'right'}; the winner has "
+        f"{penalty} = {parameters[penalty]:.4g}."
     )
     if not converged:
         caption += " Some of the weakest penalties did not converge; raise max_iter to settle them."

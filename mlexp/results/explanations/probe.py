@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from mlexp.estimators.categories import MISSING
 from mlexp.results.fitted import Fitted, training_rows
 
 if TYPE_CHECKING:
@@ -91,7 +92,9 @@ class Probe:
             altered = altered.assign(**{column: grid.repeat(len(frame))})
             responses, names, meaning = self._responses(self.predict(self.model, altered))
             means = np.average(responses.reshape(len(grid), len(frame), -1), axis=1, weights=weights)
-            curves[column] = pd.DataFrame(means, index=pd.Index(grid, name="value"), columns=names)
+            curves[column] = pd.DataFrame(
+                means, index=pd.Index(grid, dtype=object).fillna(MISSING), columns=names
+            )
             spreads[column] = (shares @ (means - shares @ means) ** 2).sum()
         return {column: curves[column] for column in sorted(curves, key=lambda c: -spreads[c])}, meaning
 
@@ -106,7 +109,7 @@ class Probe:
         if truth.positive is not None:
             codes = np.array([truth.positive])
         names = [truth.names[code] for code in codes]
-        of_class = f" of {names[0]}" if len(names) == 1 else ""
+        of_class = f" of class {names[0]}" if len(names) == 1 else ""
         if predictions.scores is None:
             return predictions.values[:, None] == codes, names, f"predicted share{of_class}"
         kind = "probability" if predictions.probabilities else "decision score"
@@ -122,6 +125,8 @@ def _grid(cells: pd.Series, kind: str) -> tuple[Any, np.ndarray]:
         counts = np.bincount(np.searchsorted((distinct[1:] + distinct[:-1]) / 2, values))
         return distinct, counts / counts.sum()
     if kind in ("category", "ordered"):
-        common = cells.value_counts().loc[lambda counts: counts > 0].head(MOST_LEVELS).sort_index()
-        return common.index.array, common.to_numpy() / max(common.sum(), 1)
+        common = (
+            cells.value_counts(dropna=False).loc[lambda counts: counts > 0].head(MOST_LEVELS).sort_index()
+        )
+        return common.index.array, common.to_numpy() / common.sum()
     return [], np.empty(0)

@@ -11,7 +11,8 @@ import pandas as pd
 from mlexp.page import Table
 from mlexp.registry.outcomes import Predictions
 from mlexp.results.fitted import Fitted, training_rows
-from mlexp.results.learned.weights import SECTION, selects_features
+from mlexp.results.learned.weights import selects_features
+from mlexp.results.rule import SECTION
 from mlexp.results.scoring import score_or_nan
 from mlexp.stats.out_of_bag import out_of_bag
 
@@ -49,7 +50,7 @@ def _out_of_bag(fitted: Fitted, evidence: Evidence) -> tuple[dict[str, float], s
     if not fitted.can_replay or evidence.evaluation.labelled:
         return (
             trees,
-            "There is no out-of-bag score with target encoding, resampling, a tagger or hidden labels.",
+            "There is no out-of-bag score with resampling, a tagger or hidden labels.",
         )
     training = training_rows(problem)
     chosen = np.arange(len(training))
@@ -57,11 +58,7 @@ def _out_of_bag(fitted: Fitted, evidence: Evidence) -> tuple[dict[str, float], s
         chosen = np.sort(
             np.random.default_rng(problem.seed).choice(chosen, MOST_OUT_OF_BAG_ROWS, replace=False)
         )
-    if problem.dataset.sequence:  # A word's features need its neighbours.
-        features = fitted.transform(problem.dataset.frame.iloc[training])[chosen]
-    else:
-        features = fitted.transform(problem.dataset.frame.iloc[training[chosen]])
-    votes, voted = out_of_bag(forest, features, chosen)
+    votes, voted = out_of_bag(forest, fitted.training_features(problem, training[chosen]), chosen)
     if not voted.any():
         return trees, ""
     truth = problem.truth[training[chosen[voted]]]

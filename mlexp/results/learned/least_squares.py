@@ -1,4 +1,4 @@
-"""The classical summary of a least-squares winner: coefficients, tests, influence, and what undermines them."""
+"""A least-squares winner's coefficients, tests and influential rows, and what undermines them."""
 
 from __future__ import annotations
 
@@ -14,11 +14,13 @@ from sklearn.linear_model import LinearRegression
 
 from mlexp.errors import listed
 from mlexp.page import Chart, Finding, Table
-from mlexp.results.fitted import Fitted, Meaning, training_rows
-from mlexp.stats.least_squares import LeastSquares, least_squares
+from mlexp.results.fitted import Fitted, Meaning, is_cross_fitted, training_rows
+from mlexp.results.wording import chance
+from mlexp.stats.least_squares import LeastSquares, Test, least_squares
 from mlexp.stats.redundancy import variance_inflation
 
 if TYPE_CHECKING:
+    from mlexp.registry.problem import Problem
     from mlexp.results.evidence import Evidence
 
 SECTION = "Least squares"
@@ -51,15 +53,17 @@ def least_squares_summary(fitted: Fitted, evidence: Evidence) -> Iterator[Table 
         return
     rows, terms = _rows_in_order(evidence), estimator.n_features_in_
     if not fitted.can_replay or evidence.evaluation.labelled:
-        yield _untested("the tests do not hold with target encoding, and are not made with hidden labels")
+        yield _untested("they need the model to be fitted on the training rows as they are")
+    elif fitted.target_scale != 1 and not estimator.fit_intercept:
+        yield _untested("a standardised target without an intercept is not ordinary least squares")
     elif terms > MOST_TERMS or len(rows) * terms > MOST_CELLS:
         yield _untested(f"{len(rows):,} rows × {terms:,} features are too many")
     else:
-        design, truth = _design(fitted, problem.dataset.frame, rows), problem.truth[rows]
+        design, truth = _design(fitted, problem, rows), problem.truth[rows]
         matrix = np.c_[np.ones((len(rows), int(estimator.fit_intercept))), design.features]
-        target = fitted.fitted_target(truth.values)
+        target = fitted.logged_target(truth.values)
         weights = np.ones(len(rows)) if truth.weights is None else truth.weights
-        fit = least_squares(matrix, _unscaled(fitted, target), weights, estimator.fit_intercept)
+        fit = least_squares(matrix, target, weights, estimator.fit_intercept)
         if fit.is_exact or not len(fit.kept):
             yield _untested("the fit leaves no error to test them against")
         else:
@@ -76,15 +80,16 @@ def _summary(
     yield Table(
         "coefficients", title, SECTION, coefficients, caption, terminal_rows=25, report_rows=MOST_TERMS
     )
-    statistics = _statistics(fit)
-    frame = pd.DataFrame({"statistic": list(statistics), "value": list(statistics.values())})
-    yield Table(
-        "least_squares", "The fit to the training rows", SECTION, frame, f"On the scale of {target}.", None, 6
-    )
+    yield _overall(fit, target)
+    uneven, correlated = fit.breusch_pagan(), fit.durbin_watson()
+    tests = pd.DataFrame([uneven, correlated])
+    tests.insert(0, "test", ["Breusch-Pagan", "Durbin-Watson"])
+    caption = "Whether the errors differ in size, and whether they are correlated from row to row."
+    yield Table("error_tests", "Tests of the errors", SECTION, tests, caption)
     influence = pd.DataFrame({"row": design.rows, **fit.influence()})
     influence = influence.sort_values("cooks_distance", ascending=False, na_position="first", kind="stable")
     yield _influence(influence, evidence.problem.seed)
-    yield from _error_findings(statistics, len(design.rows), target, evidence.problem.dataset.time)
+    yield from _error_findings(uneven, correlated, len(design.rows), target, evidence.problem.dataset.time)
     yield from _design_findings(coefficients, influence, design)
 
 
@@ -96,14 +101,9 @@ def _rows_in_order(evidence: Evidence) -> np.ndarray:
     return rows[dataset.frame[dataset.time].array[rows].argsort(kind="stable")] if dataset.time else rows
 
 
-def _unscaled(fitted: Fitted, target: np.ndarray) -> np.ndarray:
-    scalers = tuple(stage for stage in fitted.target_stages if hasattr(stage, "scale_"))
-    return Fitted(None, target_stages=scalers).original_target(target)
-
-
-def _design(fitted: Fitted, frame: pd.DataFrame, rows: np.ndarray) -> Design:
+def _design(fitted: Fitted, problem: Problem, rows: np.ndarray) -> Design:
     """A level that comes after its fellows is dropped exactly when they and the intercept determine it."""
-    features = fitted.transform(frame.iloc[rows])
+    features = fitted.training_features(problem, rows)
     features = np.asarray(features.toarray() if sparse.issparse(features) else features, dtype=float)
     meanings = fitted.meanings(range(features.shape[1]))
     levels: dict[str | None, list[int]] = {}
@@ -126,7 +126,7 @@ def _coefficients(fit: LeastSquares, design: Design) -> pd.DataFrame:
     contrasts, places = contrasts[:, 1 - fit.intercept :], np.r_[-1, design.places[kept]]
     used = contrasts.any(axis=1)
     frame = pd.DataFrame(fit.estimates(contrasts[used]), index=places[used])
-    frame["vif"] = pd.Series(variance_inflation(design.features[:, kept]), index=places[1:])
+    frame.insert(4, "vif", pd.Series(variance_inflation(design.features[:, kept]), index=places[1:]))
     names = {-1: INTERCEPT} if used[0] else {}
     names |= sorted(zip(design.places.tolist(), (meaning.name for meaning in design.meanings), strict=True))
     frame = frame.reindex(list(names))
@@ -145,36 +145,37 @@ def _caption(design: Design, fitted: Fitted, evidence: Evidence) -> str:
     caption = f"Fitted on {len(design.rows):,} training rows, {units}; `low` and `high` bound a 95% interval."
     if design.references:
         caption += " A level is measured against its column's reference level."
-    if any(hasattr(stage, "get_support") for stage in fitted.stages):
-        caption += " Features were selected on the same rows, which can make p-values too small."
+    if any(hasattr(stage, "get_support") for stage in fitted.stages) or any(
+        map(is_cross_fitted, fitted.groups)
+    ):
+        caption += (
+            " Features were selected or target-encoded on the same rows, which can make p-values too small."
+        )
     if evidence.problem.truth.units is not None:
         caption += " The tests take the rows as independent, which twins and groups are not."
     return caption
 
 
-def _statistics(fit: LeastSquares) -> dict[str, float]:
-    overall, uneven, correlated = fit.f_test(), fit.breusch_pagan(), fit.durbin_watson()
-    return {
-        "residual standard error": np.sqrt(fit.variance),
-        "degrees of freedom": fit.degrees_of_freedom,
-        "R²": fit.r2,
-        "adjusted R²": fit.adjusted_r2,
-        "F": overall.statistic,
-        "p of F": overall.p,
-        "Breusch-Pagan": uneven.statistic,
-        "p of Breusch-Pagan": uneven.p,
-        "Durbin-Watson": correlated.statistic,
-        "p of Durbin-Watson": correlated.p,
+def _overall(fit: LeastSquares, target: str) -> Table:
+    test = fit.f_test()
+    figures = {
+        "residual_standard_error": np.sqrt(fit.variance),
+        "df": fit.degrees_of_freedom,
+        "r2": fit.r2,
+        "adjusted_r2": fit.adjusted_r2,
+        "f": test.statistic,
+        "p": test.p,
     }
+    caption = f"On the scale of {target}. F tests all the features at once."
+    title = "Least squares on the training rows"
+    return Table("least_squares", title, SECTION, pd.DataFrame([figures]), caption, terminal_rows=1)
 
 
 def _influence(frame: pd.DataFrame, seed: int) -> Table:
     caption = "Rows by Cook's distance: how far each one moves the fit. Those far right and off zero do most."
     if len(frame) > MOST_DOTS:
         top = MOST_DOTS // 10
-        caption += (
-            f" Of {len(frame):,} rows, the {top} most influential and a random {MOST_DOTS - top:,} are shown."
-        )
+        caption += f" The {top} most influential of {len(frame):,} are drawn, with a sample of the rest."
         frame = pd.concat([frame[:top], frame[top:].sample(MOST_DOTS - top, random_state=seed)])
     chart = Chart(
         "scatter",
@@ -189,25 +190,23 @@ def _influence(frame: pd.DataFrame, seed: int) -> Table:
 
 
 def _error_findings(
-    statistics: dict[str, float], rows: int, target: str, time: str | None
+    uneven: Test, correlated: Test, rows: int, target: str, time: str | None
 ) -> Iterator[Finding]:
-    uneven, p = statistics["Breusch-Pagan"], statistics["p of Breusch-Pagan"]
-    if p < LEVEL and uneven / rows > LEAST_UNEVEN_R2:
-        remedy = (
-            "" if target.startswith("log(") else " If they grow with the target, try `target_transform: log`."
-        )
+    if uneven.p < LEVEL and uneven.statistic / rows > LEAST_UNEVEN_R2:
+        remedy = " If they grow with the target, try `target_transform: log`."
         yield Finding(
             "uneven-errors",
-            f"The size of the errors depends on the features (Breusch-Pagan {uneven:,.1f}, {_p(p)}), so the "
-            f"standard errors and p-values of the coefficients are unreliable.{remedy}",
+            f"The size of the errors depends on the features (Breusch-Pagan {uneven.statistic:,.1f}, "
+            f"{chance(uneven.p)}), so the coefficients' standard errors and p-values are unreliable."
+            + ("" if target.startswith("log(") else remedy),
         )
-    correlated, p = statistics["Durbin-Watson"], statistics["p of Durbin-Watson"]
-    if p < LEVEL and abs(correlated - 2) > LEAST_DURBIN_WATSON_GAP:
+    if correlated.p < LEVEL and abs(correlated.statistic - 2) > LEAST_DURBIN_WATSON_GAP:
+        remedy = "Score with `scheme: time_series`." if time else "If that order is time, set `dataset.time`."
         yield Finding(
             "correlated-errors",
             f"Errors are correlated from row to row, in order of {time or 'the file'} (Durbin-Watson "
-            f"{correlated:.2f}, where 2 is none; {_p(p)}), so the standard errors are unreliable. "
-            + ("Score with `scheme: time_series`." if time else "If that order is time, set `dataset.time`."),
+            f"{correlated.statistic:.2f}, where 2 is none; {chance(correlated.p)}), so the coefficients' "
+            f"standard errors are unreliable. {remedy}",
         )
 
 
@@ -235,7 +234,7 @@ def _design_findings(
     if aliased:
         problems.append(f"Earlier terms determine {listed(aliased)}, which get no coefficient.")
     if problems:
-        advice = "Their separate effects are ill defined, though predictions are not harmed; drop some, or use ridge."
+        advice = "Their separate effects are ill defined; drop some of them, or use ridge."
         named = {*inflated["term"], *aliased}
         columns = [meaning.column for meaning in design.meanings if meaning.name in named and meaning.column]
         yield Finding("inflated-variance", " ".join([*problems, advice]), list(dict.fromkeys(columns)))
@@ -243,14 +242,10 @@ def _design_findings(
     if len(heavy):
         yield Finding(
             "influential-rows",
-            f"Single rows decide some coefficients (Cook's distance above 1, or leverage 1): {listed(heavy)}, "
-            "counting from 0. Check them for wrong values and for levels that occur once.",
+            "Single rows decide some coefficients (Cook's distance above 1, or leverage 1): "
+            f"{listed(heavy)}, counting from 0. Check them for wrong values and for levels that occur once.",
         )
 
 
 def _untested(reason: str) -> Finding:
     return Finding("not-explained", f"The coefficients have no standard errors or tests: {reason}.")
-
-
-def _p(value: float) -> str:
-    return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"

@@ -13,12 +13,13 @@ import pandas as pd
 
 from mlexp.page import Chart, Table
 from mlexp.results.fitted import Fitted, Meaning
-from mlexp.results.learned.weights import SECTION
+from mlexp.results.rule import SECTION
+from mlexp.results.wording import counted, number
 
 if TYPE_CHECKING:
     from mlexp.results.evidence import Evidence
 
-MOST_LEAVES_DRAWN = 16
+DEEPEST_DRAWN = 4
 MOST_RULES = 500
 TERMINAL_RULES = 8
 LEAF = -1
@@ -41,8 +42,9 @@ def tree_and_rules(fitted: Fitted, evidence: Evidence) -> Iterator[Table]:
     if any(meaning.derived for meaning in tree.meanings.values()):
         units = "Thresholds are in the units of the features that the steps made."
     leaves = np.flatnonzero(tree.left == LEAF)
-    cut = " The busiest branches are drawn; … marks one that goes on." * (len(leaves) > MOST_LEAVES_DRAWN)
-    yield Table("tree", "The tree", SECTION, tree.drawing(), units + cut, Chart("tree"), report_rows=0)
+    drawing = tree.drawing()
+    cut = " The top is drawn; … marks a branch that goes on." if len(drawing) < len(tree.left) else ""
+    yield Table("tree", "The tree", SECTION, drawing, units + cut, Chart("tree"), report_rows=0)
     largest = leaves[np.argsort(-tree.rows[leaves], kind="stable")[:MOST_RULES]]
     frame = pd.DataFrame({"rule": [tree.rule(leaf) for leaf in largest], "rows": tree.rows[largest]})
     frame = frame.assign(**tree.outcomes(largest))
@@ -72,19 +74,15 @@ class _Tree:
         self.meanings = dict(zip(used, fitted.meanings(used), strict=True))
 
     def drawing(self) -> pd.DataFrame:
-        """The top of the tree, grown by always opening the node that holds the most rows."""
-        nodes, tips = [0], {0}
-        while len(tips) < MOST_LEAVES_DRAWN and (forks := [tip for tip in tips if self.left[tip] != LEAF]):
-            fork = max(sorted(forks), key=lambda node: self.rows[node])
-            nodes += [self.left[fork], self.right[fork]]
-            tips = tips - {fork} | set(nodes[-2:])
+        nodes = self._top()
+        opened = set(self.parent[nodes])
         outcomes = self.outcomes(np.array(nodes))
         if self.classes:
             says = [f"{name} ({share:.0%})" for name, share in zip(*outcomes.values(), strict=True)]
         else:
-            says = [_number(value, 4) for value in outcomes["prediction"]]
-        goes_on = [" …" if node in tips and self.left[node] != LEAF else "" for node in nodes]
-        counts = [f"{rows:,} row{'s' * (rows != 1)}" for rows in self.rows[nodes].tolist()]
+            says = [number(value) for value in outcomes["prediction"]]
+        goes_on = [" …" if node not in opened and self.left[node] != LEAF else "" for node in nodes]
+        counts = [counted(rows, "row") for rows in self.rows[nodes].tolist()]
         return pd.DataFrame(
             {
                 "node": nodes,
@@ -93,6 +91,15 @@ class _Tree:
                 "label": ["{}\n{}{}".format(*parts) for parts in zip(says, counts, goes_on, strict=True)],
             }
         )
+
+    def _top(self) -> list[int]:
+        """As much as can be read."""
+        nodes = level = [0]
+        for _ in range(DEEPEST_DRAWN):
+            forks = [node for node in level if self.left[node] != LEAF]
+            level = [child for fork in forks for child in (self.left[fork], self.right[fork])]
+            nodes = nodes + level
+        return nodes
 
     def outcomes(self, nodes: np.ndarray) -> dict[str, Any]:
         values = self.value[nodes]
@@ -141,6 +148,9 @@ def _of_levels(indicators: list[Bounds]) -> str:
         if bounds.low > -math.inf:
             return f"{column} = {bounds.meaning.level}"
     lacking = [str(bounds.meaning.level) for bounds in indicators]
+    if len(levels := indicators[0].meaning.levels) == len(lacking) + 1 and set(lacking) < set(levels):
+        [remaining] = set(levels) - set(lacking)
+        return f"{column} = {remaining}"
     return f"{column} ≠ {lacking[0]}" if len(lacking) == 1 else f"{column} not in {{{', '.join(lacking)}}}"
 
 
@@ -148,18 +158,18 @@ def _of_range(*alike: Bounds) -> str:
     """Two groups may each make a feature of one name."""
     name, levels = alike[0].meaning.name, alike[0].meaning.levels
     low, high = max(bounds.low for bounds in alike), min(bounds.high for bounds in alike)
-    if levels:
+    if len(levels):
         inside = [level for code, level in enumerate(levels) if low < code <= high]
         if len(inside) > 4:
             inside[1:-1] = ["…"]
         return f"{name} = {inside[0]}" if len(inside) == 1 else f"{name} in {{{', '.join(inside)}}}"
     if high == math.inf:
-        return f"{name} > {_number(low)}"
-    return (f"{_number(low)} < " if low > -math.inf else "") + f"{name} ≤ {_number(high)}"
+        return f"{name} > {_cut(low)}"
+    return (f"{_cut(low)} < " if low > -math.inf else "") + f"{name} ≤ {_cut(high)}"
 
 
-def _number(value: float, digits: int = 6) -> str:
-    """Trees hold 32-bit thresholds, so more than six digits would show their rounding."""
-    if abs(value) >= 10 ** (digits - 1):
-        return f"{value:,.1f}".removesuffix(".0") if digits > 4 else f"{value:,.0f}"
-    return f"{round(value, 10):z.{digits}g}"
+def _cut(value: float) -> str:
+    """Trees compare 32-bit numbers, so more than six digits would show their rounding."""
+    if abs(value) >= 100_000:
+        return f"{value:,.1f}".removesuffix(".0")
+    return f"{round(value, 12):z.6g}"

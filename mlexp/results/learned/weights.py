@@ -11,16 +11,18 @@ import pandas as pd
 
 from mlexp.page import Chart, Table
 from mlexp.results.fitted import Fitted
+from mlexp.results.rule import SECTION
 
 if TYPE_CHECKING:
     from mlexp.registry.outcomes import Truth
     from mlexp.results.evidence import Evidence
 
-SECTION = "What the model learned"
 EACH_WAY = 15
 EACH_CLASS = 10
 MOST_PANELS = 6
-MOST_KEPT_LISTED = 1000
+MOST_LISTED = 2000
+MOST_LEVELS = 3
+LEVEL_OF = "level_of"
 
 
 @dataclass(frozen=True)
@@ -39,25 +41,8 @@ def heaviest_weights(fitted: Fitted, evidence: Evidence) -> Iterator[Table]:
         return
     if len(weights.lines) > 1:
         yield from _by_class(fitted, weights, evidence.problem.truth)
-        return
-    truth = evidence.problem.truth
-    line = weights.lines[0] * fitted.direction(truth.positive)
-    raised = fitted.target_name(evidence.problem.dataset.target[0])
-    if truth.names:
-        classes = fitted.estimator.classes_[:: fitted.direction(truth.positive)]
-        raised = repr(truth.names[classes[-1]])
-    order = np.r_[_largest(line, EACH_WAY), _largest(-line, EACH_WAY)[::-1]]
-    caption = f"Positive weights {'speak for' if truth.names else 'raise'} {raised}. {weights.explanation}"
-    chart = Chart("bars", "weight", "feature", x_label=weights.measure)
-    frame = _described(fitted, weights, order, line[order])
-    yield Table("weights", "Heaviest weights", SECTION, frame, caption, chart, report_rows=2 * EACH_WAY)
-    if selects_features(fitted.estimator):
-        kept = _largest(np.abs(line), MOST_KEPT_LISTED)
-        caption = (
-            f"The L1 penalty keeps {np.count_nonzero(line):,} of {len(line):,} features; heaviest first."
-        )
-        frame = _described(fitted, weights, kept, line[kept])
-        yield Table("kept_features", "Features that the penalty keeps", SECTION, frame, caption)
+    else:
+        yield from _both_ways(fitted, weights, evidence.problem.truth, evidence.problem.dataset.target[0])
 
 
 def selects_features(estimator: Any) -> bool:
@@ -68,24 +53,55 @@ def selects_features(estimator: Any) -> bool:
     )
 
 
+def _both_ways(fitted: Fitted, weights: Weights, truth: Truth, target: str) -> Iterator[Table]:
+    direction = fitted.direction(truth.positive)
+    line = weights.lines[0] * direction
+    effect = f"raise {fitted.target_name(target)}"
+    if truth.names:
+        effect = f"speak for the class {truth.names[fitted.estimator.classes_[::direction][-1]]!r}"
+    positions = np.r_[_largest(line, MOST_LISTED // 2), _largest(-line, MOST_LISTED // 2)]
+    listed = _described(fitted, weights, positions, line[positions])
+    drawn = _varied(listed, listed["weight"] > 0, EACH_WAY).sort_values("weight", ascending=False)
+    caption = f"Positive weights {effect}. {weights.explanation}"
+    chart = Chart("bars", "weight", "feature", x_label=weights.measure)
+    yield Table("weights", "Heaviest weights", SECTION, drawn, caption + _few_levels(listed), chart, 0, 0)
+    listed = listed.sort_values("weight", ascending=False, key=abs, kind="stable").drop(columns=LEVEL_OF)
+    name, title = "more_weights", "Weights, heaviest first"
+    if selects_features(fitted.estimator):
+        name, title = "kept_features", "Features that the penalty keeps"
+        caption = f"It keeps {np.count_nonzero(line):,} of {len(line):,} features. {caption}"
+    yield Table(name, title, SECTION, listed, caption, report_rows=20)
+
+
 def _by_class(fitted: Fitted, weights: Weights, truth: Truth) -> Iterator[Table]:
     codes = fitted.estimator.classes_
-    heaviest = [_largest(line, EACH_CLASS) for line in weights.lines]
+    heaviest = [_largest(line, max(MOST_LISTED // len(codes), EACH_CLASS)) for line in weights.lines]
     lines = np.repeat(np.arange(len(codes)), [len(positions) for positions in heaviest])
     positions = np.concatenate(heaviest)
-    frame = _described(fitted, weights, positions, weights.lines[lines, positions])
-    frame.insert(0, "class", [truth.names[code] for code in codes[lines]])
-    caption = f"What speaks most for each class. {weights.explanation}"
-    chart = Chart("bars", "weight", "feature", panel="class", x_label=weights.measure)
-    title = "Heaviest weights of each class"
-    if len(codes) <= MOST_PANELS:
-        yield Table("weights", title, SECTION, frame, caption, chart, report_rows=0)
-        return
+    listed = _described(fitted, weights, positions, weights.lines[lines, positions])
+    listed.insert(0, "class", [truth.names[code] for code in codes[lines]])
     support = np.bincount(truth.values[truth.known], minlength=len(truth.names))[codes]
-    drawn = np.isin(lines, np.argsort(-support, kind="stable")[:MOST_PANELS])
-    largest = f"Heaviest weights of the {MOST_PANELS} largest classes"
-    yield Table("weights_of_largest_classes", largest, SECTION, frame[drawn], caption, chart, report_rows=0)
-    yield Table("weights", title, SECTION, frame, caption)
+    largest = listed[np.isin(lines, np.argsort(-support, kind="stable")[:MOST_PANELS])]
+    which = f"each of the {MOST_PANELS} largest classes" if len(codes) > MOST_PANELS else "each class"
+    yield Table(
+        "weights",
+        "Heaviest weights",
+        SECTION,
+        _varied(largest, largest["class"], EACH_CLASS),
+        f"What speaks most for {which}. {weights.explanation}{_few_levels(listed)}",
+        Chart("bars", "weight", "feature", panel="class", x_label=weights.measure),
+        report_rows=0,
+    )
+    if len(codes) > MOST_PANELS:
+        varied = _varied(listed, listed["class"], EACH_CLASS // 2).groupby(
+            "class", sort=False, as_index=False
+        )
+        frame = varied.agg(features=("feature", ", ".join))
+        yield Table("features_by_class", "What speaks most for each class", SECTION, frame, "Heaviest first.")
+    title = "Weights, heaviest first"
+    yield Table(
+        "more_weights", title, SECTION, listed.drop(columns=LEVEL_OF), weights.explanation, report_rows=0
+    )
 
 
 def _described(fitted: Fitted, weights: Weights, positions: np.ndarray, values: np.ndarray) -> pd.DataFrame:
@@ -94,7 +110,22 @@ def _described(fitted: Fitted, weights: Weights, positions: np.ndarray, values: 
     scales = np.array([np.nan if meaning.derived else meaning.scale for meaning in meanings])
     if weights.per_unit and (np.abs(scales - 1) > 1e-9).any():
         frame["per_unit"] = values / scales
-    return frame
+    columns = pd.Series(
+        [None if meaning.level is None else meaning.column for meaning in meanings], dtype="str"
+    )
+    return frame.assign(**{LEVEL_OF: columns if columns.nunique(dropna=False) > 1 else None})
+
+
+def _varied(listed: pd.DataFrame, sides: pd.Series, count: int) -> pd.DataFrame:
+    """The first of each side, where the rare levels of one column may not crowd out the other columns."""
+    place = listed.groupby([sides, LEVEL_OF], dropna=False).cumcount()
+    varied = listed[listed[LEVEL_OF].isna() | (place < MOST_LEVELS)]
+    return varied.groupby(sides[varied.index]).head(count).drop(columns=LEVEL_OF)
+
+
+def _few_levels(listed: pd.DataFrame) -> str:
+    crowded = (listed[LEVEL_OF].value_counts() > MOST_LEVELS).any()
+    return " Only the heaviest levels of each column are drawn; see the table for more." if crowded else ""
 
 
 def _largest(values: np.ndarray, count: int) -> np.ndarray:
@@ -108,10 +139,9 @@ def _largest(values: np.ndarray, count: int) -> np.ndarray:
 def _linear(fitted: Fitted) -> Weights | None:
     if (lines := fitted.coefficients()) is None:
         return None
-    explanation = (
-        "A weight is of the feature as the model sees it, so that of a standardised number is per standard "
-        "deviation; `per_unit` is then per unit of the column."
-    )
+    explanation = "A standardised number's weight is per standard deviation of its column."
+    if not any(hasattr(group.transformer, "scaler_") for group in fitted.groups):
+        explanation = "A weight multiplies its feature as the model sees it."
     if hasattr(fitted.estimator, "thresholds_"):
         explanation = f"They move a row up the order of the classes. {explanation}"
     return Weights(lines * fitted.target_scale, "Weight", explanation, per_unit=True)
