@@ -40,7 +40,7 @@ class Chart:
     x_label: str | None = None
     y_label: str | None = None
     value_label: str | None = None
-    """What the colours of a matrix measure."""
+    """What the colours of a matrix, a scatter plot or a surface stand for."""
     log_x: bool = False
     diagonal: bool = False
     guides: dict[str, float] = field(default_factory=dict)

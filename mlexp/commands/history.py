@@ -77,6 +77,9 @@ def _row(folder: RunFolder) -> dict[str, Any]:
         summary = Run(folder).metrics if folder.has_results else {}
     except UserError:
         return row
+    if ranks := (summary.get("ranks") or {}).get("mean"):
+        best = min(ranks, key=ranks.get)
+        return {**row, "status": status, "best": best, "metric": "mean rank", "score": ranks[best]}
     metric, best = summary.get("metric"), summary.get("best")
     scores = next((entry["scores"] for entry in summary.get("candidates", []) if entry["name"] == best), None)
     score = (scores or {}).get(metric, {}).get("mean")

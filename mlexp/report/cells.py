@@ -79,12 +79,14 @@ def column_cells(name: str, values: pd.Series) -> list[str]:
     if all(item == round(item) for item in numbers):
         texts = [fixed(item, 0) for item in items]
         return [text.replace(",", "") for text in texts] if NAMES_A_THING.fullmatch(name) else texts
-    decimals = decimals_for(numbers)
-    sizes = [abs(item) for item in numbers if item]
-    if max(sizes) > 1 and (max(sizes) * 10**decimals >= 1e6 or min(sizes) * 10**decimals < 10):
+    decimals, largest = decimals_for(numbers), max(map(abs, numbers))
+    if largest * 10**decimals >= 1e6 or (decimals < 2 and min(abs(item) for item in numbers if item) < 1):
         return [cell(item) for item in items]
-    if max(sizes) * 10**decimals < 10:
-        return [cell(item) for item in items]
-    while decimals > 1 and all(round(item, decimals - 1) == item for item in numbers):
+    while largest > 1 and decimals > 1 and all(round(item, decimals - 1) == item for item in numbers):
         decimals -= 1
-    return [fixed(item, decimals) for item in items]
+    # A small value keeps two digits, so that it is not read as zero.
+    smallest = 10.0 ** (1 - decimals) if decimals > 2 else 0
+    return [
+        f"{item:.2g}" if is_number(item) and 0 < abs(item) < smallest else fixed(item, decimals)
+        for item in items
+    ]

@@ -25,6 +25,7 @@ from mlexp.report.layout import (
     lay_out,
     metrics_of,
     score_cells,
+    where_all_is,
 )
 
 MARKS = {BEST: "*", TIED: "~"}
@@ -33,6 +34,7 @@ STYLES = {BEST: "bold green", BASELINE: "dim", FAILED: "red"}
 GAP = 2
 NARROWEST_TEXT = 26
 LONGEST_TEXT = 160
+MOST_COLUMNS = 60
 RULE = box.Box("    \n    \n ── \n    \n    \n    \n    \n    \n")
 ASCII_RULE = box.Box("    \n    \n -- \n    \n    \n    \n    \n    \n", ascii=True)
 
@@ -59,7 +61,7 @@ def tabulate(table: Table, console: Console) -> tuple[Grid, list[str]]:
         dropped.append(columns.pop(least).header)
     notes = list(layout.notes)
     if dropped:
-        notes.append(f"No room for {listed(dropped[::-1])}: see {table.name}.csv.")
+        notes.append(f"No room for {listed(dropped[::-1])}{where_all_is(table)}.")
     return _grid(columns, layout.standings, console), notes
 
 
@@ -84,7 +86,7 @@ def tabulate_runs(rows: list[dict[str, Any]], console: Console) -> Grid:
 
 
 def _for_terminal(table: Table) -> Layout:
-    layout = lay_out(table, table.terminal_rows)
+    layout = lay_out(table, table.terminal_rows, MOST_COLUMNS)
     if not is_leaderboard(table):
         key = ["* best"] if any(column.bold for column in layout.columns) else []
         return Layout([_starred(column) for column in layout.columns], layout.standings, key + layout.notes)

@@ -52,7 +52,7 @@ class Block:
         """Roughly how wide the table is, with long text wrapped."""
         columns = self.layout.columns if self.layout else []
         letters = (max(map(len, [*column.header.split(), *column.cells])) for column in columns)
-        return sum(20 + 7.5 * min(count, 50) for count in letters)
+        return sum(20 + 7.5 * min(count, 80) for count in letters)
 
     @property
     def is_wide(self) -> bool:

@@ -55,6 +55,8 @@ def lay_out(table: Table, most_rows: int | None = None, most_columns: int | None
     shown = frame.head(most_rows) if most_rows else frame
     if is_leaderboard(table):
         shown = frame[(frame.index < len(shown)) | (frame["standing"] == BASELINE)]
+        if (frame["standing"] != BASELINE).sum() == 1:
+            shown = shown.assign(standing=shown["standing"].replace(BEST, ""))
         columns, standings = _leaderboard_columns(shown), shown["standing"].fillna("").tolist()
         notes = _failures(frame)
     elif table.name == "by_dataset":
@@ -63,10 +65,15 @@ def lay_out(table: Table, most_rows: int | None = None, most_columns: int | None
         columns = [_column(str(name), values) for name, values in shown.iloc[:, :most_columns].items()]
         standings, notes = [""] * len(shown), []
         if len(columns) < frame.shape[1]:
-            notes.append(f"{len(columns):,} of {frame.shape[1]:,} columns; all are in {table.name}.csv.")
+            notes.append(f"{len(columns):,} of {frame.shape[1]:,} columns{where_all_is(table)}.")
     if len(shown) < len(frame):
-        notes.insert(0, f"{len(shown):,} of {len(frame):,} rows; all are in {table.name}.csv.")
+        notes.insert(0, f"{len(shown):,} of {len(frame):,} rows{where_all_is(table)}.")
     return Layout(columns, standings, notes)
+
+
+def where_all_is(table: Table) -> str:
+    """A table without a name is only printed, and has no file."""
+    return f"; all are in {table.name}.csv" if table.name else ""
 
 
 def _column(name: str, values: pd.Series) -> Column:

@@ -77,8 +77,9 @@ class RunFolder:
         """The last thing that is written, so that a run which was killed never looks finished."""
         self.record(status=status, ended=_now().isoformat())
 
-    def write_config(self, text: str) -> None:
-        write_text(self.path / CONFIG, text)
+    def write_config(self, text: str, number: int = 1) -> None:
+        """A comparison of several configs numbers them from the second on."""
+        write_text(self.path / (CONFIG if number == 1 else f"config-{number}.yaml"), text)
 
     def write_frames(self, frames: dict[str, pd.DataFrame], part: str = "") -> None:
         from mlexp.runs.frames import write_frame

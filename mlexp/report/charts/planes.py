@@ -37,6 +37,7 @@ def scatter(sheet: Sheet) -> None:
     if len(sheet.frame) > MOST_POINTS:
         sheet.remarks.append(f"A random {MOST_POINTS:,} of {len(sheet.frame):,} points are drawn.")
         sheet.frame = sheet.frame.sample(MOST_POINTS, random_state=0).sort_index()
+    sheet.name_legend(sheet.chart.value_label or sheet.chart.series)
     for plot, frame in _planes(sheet, sheet.chart.x, sheet.chart.y):
         if _by_number(sheet):
             values, whole = numbers(frame[sheet.chart.series]), sheet.frame[sheet.chart.series]
@@ -111,7 +112,6 @@ def _dot(points: int) -> float:
 
 
 def _points(sheet: Sheet, plot: Axes, frame: pd.DataFrame, **look: Any) -> None:
-    sheet.name_legend(sheet.chart.series)
     for position, level, rows in sheet.by_level(frame):
         style: dict[str, Any] = {"color": colour(position), "marker": marker(position), "linestyle": ""}
         x, y = numbers(rows[sheet.chart.x]), numbers(rows[sheet.chart.y])

@@ -59,7 +59,8 @@ def intervals(sheet: Sheet) -> None:
         _whiskers(sheet, marks, marks.colour, 1.8)
         style: dict[str, Any] = {"color": marks.colour, "marker": "o", "markersize": 6.5}
         marks.plot.plot(numbers(marks.frame[sheet.chart.x]), marks.places, linestyle="", zorder=3, **style)
-        sheet.explain(marks.level, **style)
+        if marks.level not in sheet.chart.guides:
+            sheet.explain(marks.level, **style)
 
     _draw_rows(sheet, draw, sheet.chart.x)
 
@@ -107,7 +108,10 @@ def _draw_rows(
     abreast = len(sheet.levels()) if grouped else 1
     lines = 1 + max(label.count("\n") for label in every_label)
     pitch = 0.14 * max(lines, abreast) + (0.05 if several else 0.09)
-    gap, width = letters.width(*every_label) + 0.15, 1.9 if several else 3.6
+    gap, width = (
+        letters.width(*every_label) + 0.15,
+        1.9 if several else 4.4 if chart.kind == "intervals" else 3.6,
+    )
     heights = [max(pitch * len(shown), 0.35 if several else 0.9) + 0.1 for shown in names]
     plots = sheet.plots(list(panels), width, heights, gap + (0.3 if chart.y_label else 0), right=right)
     for plot, frame, shown, texts in zip(plots, panels.values(), names, labels, strict=True):
