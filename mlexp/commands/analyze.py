@@ -42,6 +42,9 @@ def analyze(experiment: Experiment, options: Options) -> Run:
 def _as_one(name: str, pages: dict[str, Page]) -> Page:
     if len(pages) == 1:
         return next(iter(pages.values()))
+    folders = [file_name(each) for each in pages]
+    if len({folder.casefold() for folder in folders}) < len(folders):
+        folders = [f"{folder}-{number}" for number, folder in enumerate(folders, start=1)]
     return Page(
         f"Analysis of {name}",
         answer=[page.answer[0] for page in pages.values()],
@@ -49,5 +52,5 @@ def _as_one(name: str, pages: dict[str, Page]) -> Page:
             "command": "analyze",
             "datasets": [{"name": n, **page.summary} for n, page in pages.items()],
         },
-        parts={f"{number}-{file_name(n)}": page for number, (n, page) in enumerate(pages.items(), start=1)},
+        parts=dict(zip(folders, pages.values(), strict=True)),
     )

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import special
 
 from mlexp.estimators import information
-from mlexp.stats.column import CATEGORIES, FEW, Column
+from mlexp.stats.column import CATEGORIES, FEW, Column, unused
 from mlexp.stats.describe import BOX, describe_spread
 
 MOST_LEVELS = 2000
@@ -126,8 +126,8 @@ def grouping(column: Column, most: int = MOST_LEVELS) -> np.ndarray:
 def group_labels(column: Column, most: int = MOST_LEVELS) -> list[str]:
     labels = column.labels
     if len(labels) > most:
-        return [labels[code] for code in _commonest(column, most - 1)] + [OTHER]
-    return labels + [MISSING] * column.is_tick_box
+        return [labels[code] for code in _commonest(column, most - 1)] + [unused(OTHER, labels)]
+    return labels + [unused(MISSING, labels)] * column.is_tick_box
 
 
 def _commonest(column: Column, most: int) -> np.ndarray:
@@ -177,7 +177,7 @@ class Binned:
 
     column: Column
     bins: np.ndarray
-    """Its levels, or quantile bins of its amounts. Missing is a bin, and where levels abound, the rare share one."""
+    """Its levels, or quantile bins of its amounts. Missing is a bin; rare levels may share one."""
 
     @classmethod
     def of(cls, column: Column) -> "Binned":

@@ -1,6 +1,6 @@
 """One column as arrays, each worked out once."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -56,13 +56,16 @@ class Column:
 
     @cached_property
     def distinct(self) -> int:
+        if self.type == "number":
+            ordered = np.sort(self.numbers[self.present])
+            return len(ordered) - int(np.count_nonzero(ordered[1:] == ordered[:-1]))
         return int(self.codes.max(initial=-1)) + 1
 
     @cached_property
-    def levels(self) -> tuple[np.ndarray, pd.Index]:
+    def levels(self) -> tuple[np.ndarray, np.ndarray]:
         """Codes as in `codes`, but numbered in the values' own order, and those values."""
         codes, values = pd.factorize(self.numbers if self.type == "number" else self.values, sort=True)
-        return codes, pd.Index(np.asarray(values))
+        return codes, np.asarray(values, dtype=object if self.type == "date" else None)
 
     @cached_property
     def level_counts(self) -> np.ndarray:
@@ -77,7 +80,8 @@ class Column:
     def is_few_whole_numbers(self) -> bool:
         if self.type not in ("number", *CATEGORIES) or not 0 < self.distinct <= FEW:
             return False
-        return bool((self.numbers[self.present] % 1 == 0).all())
+        values = self.numbers[self.present]
+        return bool(np.isfinite(values).all() and (values % 1 == 0).all())
 
     @property
     def has_levels(self) -> bool:
@@ -96,14 +100,23 @@ class Column:
         return self._spelled(self.values.iloc[int(np.argmax(self.codes == code))])
 
     def _spelled(self, value: object) -> str:
-        return f"{value:.15g}" if self.type == "number" else str(value)
+        return str(value).removesuffix(".0") if self.type == "number" else str(value)
+
+
+def unused(label: str, taken: Container[str]) -> str:
+    """A label of ours, marked if the user's data has the same."""
+    return unused(f"{label}*", taken) if label in taken else label
 
 
 def number_column(name: str, values: ArrayLike) -> Column:
     return Column(name, "number", pd.Series(np.asarray(values, dtype=float)))
 
 
-def columns_of(dataset: Dataset, names: Iterable[str], frame: pd.DataFrame | None = None) -> list[Column]:
-    """The named columns of `frame`, by default of the training rows."""
-    frame = dataset.rows() if frame is None else frame
-    return [Column(name, dataset.types[name], frame[name]) for name in names]
+def column_of(dataset: Dataset, name: str, all_parts: bool = False) -> Column:
+    """Over the training rows, unless `all_parts`. Cutting a whole sparse frame would cost far more."""
+    column = Column(name, dataset.types[name], dataset.frame[name])
+    return column if all_parts or len(dataset.parts) == 1 else column[: len(dataset.parts["train"])]
+
+
+def columns_of(dataset: Dataset, names: Iterable[str], all_parts: bool = False) -> list[Column]:
+    return [column_of(dataset, name, all_parts) for name in names]

@@ -200,7 +200,7 @@ def test_mistakes_in_the_settings_are_named(table, analysis, message):
 CELLS = {
     "number": [0.5, 1.25, -3.0, 1e6, None],
     "stars": [1, 2, 3, None],
-    "level": ["p", "q", "column", None],
+    "level": ["(all)", "inf", "column", None],
     "text": ["the cat sat", "a dog ran off", "!", None],
     "date": [pd.Timestamp("2020-01-01"), pd.Timestamp("2021-06-01"), None],
     "list": [["a", "b"], ["b"], []],

@@ -67,7 +67,7 @@ def of_numbers(study: Study, summaries: list[dict[str, Any]]) -> Iterator[Table]
             "box_plots",
             "Box plots",
             boxes,
-            "Whiskers reach the furthest values within 1.5 interquartile ranges of the box; dots are the extremes.",
+            "Whiskers end within 1.5 interquartile ranges of the box. Dots are the furthest outliers.",
             Chart("boxes", y="rows", panel="column", x_label="Value", y_label=""),
         ),
         (

@@ -9,7 +9,7 @@ from mlexp.page import Chart, Page, Table
 from mlexp.results.analysis import projection
 from mlexp.results.analysis.study import MOST_COMPARED, Study, left_out, records
 from mlexp.stats.associate import Binned
-from mlexp.stats.column import Column
+from mlexp.stats.column import Column, unused
 from mlexp.stats.redundancy import association_matrix, variance_inflation
 
 SECTION = projection.SECTION
@@ -48,7 +48,7 @@ def _associations(compared: list[Binned]) -> Iterator[Table]:
     names = np.array([each.column.name for each in compared], dtype=object)
     matrix = association_matrix(compared)
     drawn = pd.DataFrame(matrix[:MOST_DRAWN, :MOST_DRAWN], columns=names[:MOST_DRAWN])
-    drawn.insert(0, "column (row)" if "column" in drawn else "column", names[:MOST_DRAWN])
+    drawn.insert(0, unused("column", drawn), names[:MOST_DRAWN])
     chart = Chart("matrix", x_label="", y_label="", value_label="Strength of association")
     caption = MEASURE + left_out(MOST_DRAWN, len(names))
     yield Table("association_matrix", "Associations between features", SECTION, drawn, caption, chart, 0, 0)
@@ -70,8 +70,9 @@ def _inflation(numbers: list[Column], rows: int) -> Iterator[Table]:
     frame = pd.DataFrame({"column": [column.name for column in numbers], "vif": factors})
     frame["determined"] = np.isinf(factors)
     caption = (
-        "How many times the other number columns inflate the variance of a linear model's coefficient; over 10 "
-        f"is much. A column is `determined` if they give it exactly. From the {count:,} rows that have them all."
+        "How many times the other number columns inflate the variance of a linear model's coefficient; "
+        "over 10 is much. A column is `determined` if they give it exactly. "
+        f"From the {count:,} rows that have them all."
     )
     frame = frame.sort_values("vif", ascending=False, kind="stable")
     yield Table("variance_inflation", "Variance inflation", SECTION, frame, caption, report_rows=15)

@@ -10,7 +10,7 @@ from mlexp.errors import listed
 from mlexp.page import Chart, Page, Table
 from mlexp.results.analysis.pairs import adjusted
 from mlexp.results.analysis.study import Study, left_out, records
-from mlexp.stats.column import CATEGORIES, Column
+from mlexp.stats.column import CATEGORIES, Column, column_of
 from mlexp.stats.shift import shift
 from mlexp.stats.terms import Terms
 
@@ -26,7 +26,7 @@ def section(study: Study) -> Page:
         return page
     shifts, unseen = [], []
     for name in [*dataset.target, *study.features]:
-        column = Column(name, dataset.types[name], dataset.frame[name])
+        column = column_of(dataset, name, all_parts=True)
         for part, rows in parts.items():
             names = {"part": part, "column": name}
             if found := shift(column, dataset.parts["train"], rows, skip_missing=name in dataset.target):

@@ -12,7 +12,6 @@ from mlexp.page import Chart, Page, Table
 from mlexp.results.analysis.study import Study, records
 from mlexp.stats.adjustment import holm
 from mlexp.stats.associate import (
-    OTHER,
     Binned,
     associate,
     crosstab,
@@ -20,7 +19,7 @@ from mlexp.stats.associate import (
     strength,
     summarise_groups,
 )
-from mlexp.stats.column import CATEGORIES, Column
+from mlexp.stats.column import CATEGORIES, Column, unused
 
 SECTION = "Chosen pairs"
 MOST_LEVELS = 30
@@ -68,7 +67,8 @@ def in_words(found: dict[str, Any]) -> str:
         parts.append(
             f"χ² = {found['chi2']:,.4f} with {found['df']:,} df"
             + " (unreliable: small expected counts)" * found["small_expected"]
-            + f", Cramér's V = {found['cramers_v']:.3f}, information gain {found['information_gain']:.3g} bits"
+            + f", Cramér's V = {found['cramers_v']:.3f}"
+            + f", information gain {found['information_gain']:.3g} bits"
         )
     if "pearson" in found:
         parts.append(f"Pearson's r = {found['pearson']:.3f}, Spearman's ρ = {found['spearman']:.3f}")
@@ -100,7 +100,7 @@ def in_full(
         counts, rest = crosstab(a, b, MOST_IN_A_MOSAIC), ""
         if a.distinct > MOST_IN_A_MOSAIC and len(counts) > 1:
             # The pooled rest would squeeze the named levels into slivers.
-            counts = counts.drop(index=OTHER, errors="ignore")
+            counts = counts[counts.index.isin(a.labels)]
             rest = f" The {len(counts)} commonest of {a.distinct:,} levels are drawn."
         yield Table(f"{name}_mosaic", title, section, _labelled(counts, a.name), caption + rest, chart, 0, 0)
     if as_levels:
@@ -124,12 +124,13 @@ def in_full(
 
 
 def with_margins(counts: pd.DataFrame) -> pd.DataFrame:
+    index, columns = ([*labels, unused(TOTAL, labels)] for labels in counts.axes)
     cells = np.column_stack([counts, counts.sum(axis=1)])
-    return pd.DataFrame(np.vstack([cells, cells.sum(axis=0)]), [*counts.index, TOTAL], [*counts, TOTAL])
+    return pd.DataFrame(np.vstack([cells, cells.sum(axis=0)]), index, columns)
 
 
 def _labelled(matrix: pd.DataFrame, name: str) -> pd.DataFrame:
-    return matrix.reset_index(names=f"{name} (level)" if name in matrix else name)
+    return matrix.reset_index(names=unused(name, matrix))
 
 
 def _drawable(column: Column) -> np.ndarray:

@@ -8,7 +8,7 @@ from mlexp.errors import UserError
 from mlexp.page import Chart, Page, Table
 from mlexp.results.analysis.study import MOST_COMPARED, Study, records
 from mlexp.stats.associate import group_labels, grouping
-from mlexp.stats.column import CATEGORIES
+from mlexp.stats.column import CATEGORIES, unused
 from mlexp.stats.projection import Components, principal_components, standardised, tsne
 
 SECTION = "Features against each other"
@@ -93,7 +93,7 @@ def _points(study: Study, components: Components, source: str, wants_tsne: bool)
     frame = pd.DataFrame({"row": rows, "dimension_1": points[:, 0], "dimension_2": points[:, 1]})
     series = None
     if target is not None:
-        series = f"{target.name} (target)" if target.name in frame else target.name
+        series = unused(target.name, frame)
         if target.type in CATEGORIES:
             codes, names = grouping(target, MOST_COLOURS), group_labels(target, MOST_COLOURS)
             frame[series] = pd.Categorical.from_codes(codes[rows], names).remove_unused_categories()

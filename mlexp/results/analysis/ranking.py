@@ -18,8 +18,8 @@ IN_FULL = 3
 TERMINAL_ROWS = 8
 EFFECTS = {"chi2": ("V", "cramers_v"), "spearman": ("ρ", "spearman"), "kruskal": ("η²", "eta_squared")}
 STRENGTH = (
-    "Strength runs from 0 to 1 like a correlation, for any type of column: it is the root of the share of the "
-    "target's variation that the column's levels or bins explain, beyond what so many would by chance."
+    "Strength runs from 0 to 1 like a correlation, for any type of column: it is the root of the share of "
+    "the target's variation that the column's levels or bins explain, beyond what so many would by chance."
 )
 
 
@@ -97,7 +97,7 @@ def _ranking(found: list[dict[str, Any]], targets: int) -> Iterator[Table]:
     chart = Chart("bars", "strength", "column", x_label="Strength of association", y_label="")
     caption = STRENGTH + left_out(MOST_BARS, len(found), "pairs" if targets > 1 else "columns")
     yield Table("strongest", title, SECTION, brief[["column", "strength"]][:MOST_BARS], caption, chart, 0, 0)
-    caption = "Strength counts missing values as a level. The other figures are of the `rows` that have both values."
+    caption = "Strength counts missing as a level. The other figures are of the `rows` that have both values."
     yield Table(
         "ranking", title, SECTION, brief, caption, terminal_rows=TERMINAL_ROWS, report_rows=MOST_COMPARED
     )
@@ -120,9 +120,9 @@ def _details(leading: list[tuple[Column, Column]], found: list[dict[str, Any]]) 
         names = {"column": feature.name, "target": target.name}
         if "chi2" in statistics:
             counts = pairs.with_margins(crosstab(feature, target, pairs.MOST_LEVELS))
-            statistics["table"] = counts.to_dict("index")
+            statistics["table"], total = counts.to_dict("index"), counts.columns[-1]
             cells += [
-                {**names, "level": level, "class": label, "rows": count, "share": count / row[pairs.TOTAL]}
+                {**names, "level": level, "class": label, "rows": count, "share": count / row[total]}
                 for level, row in statistics["table"].items()
                 for label, count in row.items()
             ]

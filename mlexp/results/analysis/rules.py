@@ -99,7 +99,7 @@ def _baskets(study: Study) -> tuple[sparse.sparray, list[str]]:
                 [column.name] if column.is_tick_box else [f"{column.name}={level}" for level in column.labels]
             )
     if len(items) < 2:
-        message = "rules need a list column or categories, and there are none. Set dataset.types, or format: baskets."
+        message = "rules need lists or categories. Set dataset.types, or dataset.format: baskets."
         raise UserError(message, KEY)
     return sparse.hstack(blocks), items
 
@@ -115,8 +115,8 @@ def _mine(baskets: sparse.sparray, asked: float | None) -> tuple[Frequent, float
     enough = float(Context(prec=2, rounding=ROUND_CEILING).divide(Decimal(frequent.fewest), Decimal(size)))
     if asked is not None:
         raise UserError(
-            f"{asked:g} is so low that the rules would exhaust memory: over {MOST_SETS:,} item sets reach it. "
-            f"Use {enough:g} or more, or list some columns under dataset.ignore.",
+            f"{asked:g} is so low that the rules would exhaust memory: over {MOST_SETS:,} item sets "
+            f"reach it. Use {enough:g} or more, or list some columns under dataset.ignore.",
             (*KEY, "min_support"),
         )
     return frequent.at_least(fewest_baskets(enough, size)), enough

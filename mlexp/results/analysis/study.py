@@ -11,7 +11,7 @@ from mlexp.data.dataset import Dataset
 from mlexp.data.names import find_column
 from mlexp.errors import Key, UserError
 from mlexp.stats.associate import Binned
-from mlexp.stats.column import Column, number_column
+from mlexp.stats.column import Column, column_of, number_column
 from mlexp.stats.diagnose import Diagnosis
 from mlexp.stats.terms import Terms
 
@@ -34,7 +34,7 @@ class Study:
         self.features = [name for name in dataset.inputs if name not in diagnosis.identifiers]
 
     def _column(self, name: str) -> Column:
-        return Column(name, self.dataset.types[name], self.frame[name])
+        return column_of(self.dataset, name)
 
     def _terms(self, name: str) -> Terms:
         return Terms.of(self.column(name))

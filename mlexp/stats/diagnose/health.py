@@ -103,7 +103,7 @@ def shifts(dataset: Dataset, names: list[str]) -> Iterator[Finding]:
         return
     # A later file has later dates; that is its purpose.
     names = [name for name in names if name != dataset.time and dataset.types[name] != "date"]
-    compared = columns_of(dataset, dataset.target + names, dataset.frame)
+    compared = columns_of(dataset, dataset.target + names, all_parts=True)
     for part, rows in dataset.parts.items():
         if part == "train":
             continue

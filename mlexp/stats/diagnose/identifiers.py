@@ -18,7 +18,7 @@ KEY_NAME = re.compile(
     r"index|row|unnamed 0|(row|record|user|customer|client|patient|order|item|case|sample|account|invoice"
     r"|ticket|serial|student|employee|passenger|phone|id) ?(id|num|number|index|code)"
 )
-TIME_WORDS = {"year", "date", "time", "timestamp", "epoch"}
+MEASURE_WORDS = {"year", "date", "time", "timestamp", "epoch", "age", "price", "area", "amount", "count"}
 NAME_WORDS = {"name", "surname", "username", "fullname", "filename", "email"}
 PROSE_WORDS = {"text", "message", "review", "title", "headline", "summary", "comment", "query", "subject"}
 
@@ -51,7 +51,7 @@ def _is_counter(column: Column) -> bool:
     words = _words(column.name)
     if _is_key_name(words):
         return True
-    if TIME_WORDS.intersection(words) or UNIX_SECONDS[0] < values.min() < UNIX_SECONDS[1]:
+    if MEASURE_WORDS.intersection(words) or UNIX_SECONDS[0] < values.min() < UNIX_SECONDS[1]:
         return False
     count, span = len(values), np.ptp(values) + 1
     if span == count == column.distinct:

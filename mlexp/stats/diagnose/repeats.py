@@ -28,13 +28,13 @@ class Repeats:
 def examine(
     dataset: Dataset, columns: list[Column], sparse: list[SparseColumn], naming: list[Column], duplicates: str
 ) -> Repeats:
-    """Rows that differ in a `naming` column are other people or things, so files that hold them do not overlap."""
+    """Rows that differ in a `naming` column are other people or things, and no overlap of two files."""
     found = Repeats()
     # Words repeat by nature, and their sequence keeps them together already.
     if dataset.sequence is None and (columns or sparse):
         _within_training(found, columns, sparse, len(dataset.parts["train"]), duplicates)
         if len(dataset.parts) > 1:
-            whole = columns_of(dataset, (column.name for column in columns + naming), dataset.frame)
+            whole = columns_of(dataset, (column.name for column in columns + naming), all_parts=True)
             _across_parts(found, dataset, whole, sparse)
     return found
 
