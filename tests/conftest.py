@@ -11,3 +11,11 @@ def reference_data():
     if not folder:
         pytest.skip("MLEXP_REFERENCE_DATA is not set")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="module")
+def undrawn():
+    """Runs without figures, which take most of a small run's time."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("mlexp.commands.publish.is_drawn", lambda table: False)
+        yield

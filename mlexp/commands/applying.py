@@ -13,6 +13,7 @@ import pandas as pd
 from mlexp.data.dataset import Dataset
 from mlexp.data.load import load_like
 from mlexp.errors import UserError
+from mlexp.estimators.several_targets import SpelledLabels
 from mlexp.estimators.wrappers import SpelledClasses
 from mlexp.registry.features.sequence import word_column
 from mlexp.registry.metrics import Undefined, get_metric
@@ -41,15 +42,20 @@ class SavedModel:
         self.names: tuple[str, ...] = tuple(manifest["names"])
         *steps, model = (step for _, step in pipeline.steps)
         self.transformers = [step for step in steps if hasattr(step, "transform")]
-        self.model = model.estimator if isinstance(model, SpelledClasses) else model
+        self.labels = model if isinstance(model, SpelledLabels) else None
+        self.model = model.estimator if isinstance(model, SpelledClasses | SpelledLabels) else model
         if not hasattr(self.model, "predict"):
             raise UserError(
-                f"{manifest['candidate']} cannot assign new rows to its clusters. The rows that it was fitted on "
-                "are in predictions.parquet. For new rows, use kmeans or gaussian_mixture."
+                f"{manifest['candidate']} cannot assign new rows to its clusters. Those that it was "
+                "fitted on are in predictions.parquet. For new rows, use kmeans or gaussian_mixture."
             )
 
     def read(self, source: Any) -> Dataset:
-        return load_like(source, self.manifest["layout"], self.manifest["columns"])
+        """Where the config gave no `id`, the first column that was recognised as one stands in."""
+        layout = self.manifest["layout"]
+        typed = [name for name, rule in layout["rules"].items() if rule["type"] == "id"]
+        ids = layout["roles"]["ids"] or typed or self.manifest.get("identifiers", [])[:1]
+        return load_like(source, layout | {"roles": layout["roles"] | {"ids": ids}}, self.manifest["columns"])
 
     def sentence_columns(self, dataset: Dataset) -> list[str]:
         """For a tagger, the columns of the sentence and of the word."""
@@ -67,10 +73,9 @@ class SavedModel:
         predictions = self._predict_in_batches(dataset, update)
         answers = self._answers(predictions)
         answers |= self._likeliest(predictions, top) if top else self._probabilities(predictions)
-        identifiers = [name for name, kind in dataset.types.items() if kind == "id"]
         carried = {
             f"input_{name}" if name in answers else name: dataset.frame[name]
-            for name in (*dataset.ids, *identifiers, *self.sentence_columns(dataset))
+            for name in (*dataset.ids, *self.sentence_columns(dataset))
         }
         return Applied(dataset, predictions, pd.DataFrame(carried | answers, copy=False))
 
@@ -90,15 +95,15 @@ class SavedModel:
             features = transformer.transform(features)
         if not self.task.supervised:
             return Predictions(np.asarray(self.model.predict(features)))
-        several = self.task.name in ("multilabel", "multioutput")
-        no_rows = np.empty((0, len(self.names)) if several else 0)
+        no_rows = np.empty((0, len(self.names)) if self.task.name == "multioutput" else 0)
         return self.task.predict(self.model, features, Truth(no_rows, np.empty(0, bool), self.names))
 
     def _answers(self, predictions: Predictions) -> dict[str, Any]:
-        values = predictions.values
+        values = self.labels.spell(predictions.values) if self.labels else predictions.values
         if values.ndim == 2:
             return {f"prediction_{name}": column for name, column in zip(self.names, values.T, strict=True)}
-        return {"prediction": self._spelled(values) if self.task.family == "classification" else values}
+        is_coded = self.task.family == "classification" and not self.labels
+        return {"prediction": self._spelled(values) if is_coded else values}
 
     def _spelled(self, codes: np.ndarray) -> Any:
         return pd.array(self.names, dtype="str").take(codes)
@@ -142,7 +147,8 @@ class SavedModel:
     def _aligned(self, applied: Applied) -> tuple[Truth, Predictions]:
         """The target in the model's codes. Classes that it never saw follow its own, and score least."""
         dataset, predictions = applied.dataset, applied.predictions
-        truth = self.task.encode(dataset, None)
+        words_for_yes = {yes for _, yes in self.labels.levels} if self.labels else set()
+        truth = self.task.encode(dataset, words_for_yes.pop() if len(words_for_yes) == 1 else None)
         if dataset.weight:
             weights = dataset.frame[dataset.weight].to_numpy()
             truth = replace(truth, weights=None if np.isnan(weights).any() else weights)
@@ -164,9 +170,7 @@ class SavedModel:
             predictions = replace(
                 predictions, scores=np.pad(predictions.scores, unseen, constant_values=least)
             )
-        positive = self.manifest["positive"]
-        code = names.index(positive) if isinstance(positive, str) else positive
-        return replace(truth, values=values, names=names, positive=code), predictions
+        return replace(truth, values=values, names=names, positive=self.manifest["positive"]), predictions
 
 
 def _batches(dataset: Dataset) -> list[np.ndarray]:

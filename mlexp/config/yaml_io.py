@@ -20,6 +20,7 @@ MOST_LEVELS = 50
 MOST_VALUES = 200_000
 """With aliases expanded: a few lines of them can stand for billions."""
 
+_INDENT_AND_KEY = re.compile(r"^[- \xa0]*(\w+:\xa0+)?", re.MULTILINE)
 _UNQUOTED = "unquoted"
 _KNOWN_TAGS = {_UNQUOTED, *(f"tag:yaml.org,2002:{name}" for name in ("str", "seq", "map"))}
 
@@ -51,7 +52,8 @@ def read(path: Path) -> Document:
     text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if text is None:
         raise UserError("cannot read this config as text. Save it as UTF-8.", place=str(path))
-    return parse(str(text), str(path))
+    # Examples that are pasted from web pages bring no-break spaces with them.
+    return parse(_INDENT_AND_KEY.sub(lambda found: found[0].replace("\xa0", " "), str(text)), str(path))
 
 
 def parse(text: str, name: str) -> Document:
@@ -73,6 +75,8 @@ def _syntax_error(error: yaml.MarkedYAMLError, name: str) -> UserError:
     problem, mark = str(error.problem), error.problem_mark
     if "'\\t'" in problem:
         remedy = "YAML does not allow a tab here. Indent with spaces."
+    elif "'`'" in problem:
+        remedy = "Remove the ``` lines around it."
     elif "escape" in problem:
         remedy = "Put text with backslashes in single quotes."
     elif error.context_mark and "flow" in str(error.context):

@@ -105,6 +105,11 @@ def test_a_config_saved_on_windows(tmp_path, encoding):
     assert load_experiment(path).datasets()["data"].target == ["qualité"]
 
 
+def test_no_break_spaces_from_a_web_page(load):
+    experiment = load("dataset:\n\xa0\xa0path:\xa0data.csv\n\xa0\xa0target: a\xa0b")
+    assert experiment.datasets()["data"].target == ["a\xa0b"]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

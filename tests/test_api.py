@@ -1,0 +1,35 @@
+import pytest
+from sklearn.datasets import load_wine
+from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+import mlexp
+
+pytestmark = pytest.mark.usefixtures("undrawn")
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_a_frame_and_an_estimator_score_as_in_scikit_learn(capsys):
+    wine = load_wine(as_frame=True)
+    settings = {"features": "numeric", "evaluation.folds": 3, "evaluation.learning_curve": False}
+    run = mlexp.crossval(wine.frame, target="target", model=SVC(C=0.1), set=settings, jobs=1, quiet=True)
+    folds = StratifiedKFold(3, shuffle=True, random_state=0)
+    expected = cross_val_score(make_pipeline(StandardScaler(), SVC(C=0.1)), wine.data, wine.target, cv=folds)
+    assert isinstance(run, mlexp.Run)
+    assert run.metrics["candidates"][0]["scores"]["accuracy"]["mean"] == pytest.approx(expected.mean())
+    assert mlexp.load_run("latest").metrics == run.metrics
+    assert capsys.readouterr() == ("", "")
+
+    pipeline = mlexp.pipeline(wine.frame, target="target", model=SVC(C=0.1), set=settings)
+    assert cross_val_score(pipeline, wine.data, wine.target, cv=folds) == pytest.approx(expected)
+
+
+def test_a_misspelt_argument_is_not_ignored():
+    with pytest.raises(TypeError, match="Did you mean 'model'"):
+        mlexp.compare("sklearn:iris", models=["svm"])
