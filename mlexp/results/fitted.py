@@ -178,7 +178,7 @@ def _from_groups(groups: list[Group], positions: np.ndarray) -> list[Meaning]:
     found: dict[int, Meaning] = {}
     start = 0
     for group in groups:
-        if len(found) == len(set(positions)):
+        if start > positions.max(initial=-1):
             break
         if (names := _names_out([group])) is None:
             break  # Its width is unknown too, so no later feature can be placed.
@@ -198,6 +198,9 @@ def _from_group(group: Group, names: Any, positions: np.ndarray) -> list[Meaning
             for p in positions
         ]
     meanings = [Meaning(str(names[position])) for position in positions]
+    if getattr(transformer, "analyzer", None) in ("char", "char_wb"):
+        # Quotes show the spaces of a run of characters, and tell it from the word of the same spelling.
+        meanings = [Meaning(f'{group.prefix}"{m.name.removeprefix(group.prefix)}"') for m in meanings]
     if isinstance(transformer, Ordinal):
         levels = list(transformer.levels_.values())
         meanings = [replace(m, levels=levels[p]) for m, p in zip(meanings, positions, strict=True)]

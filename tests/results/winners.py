@@ -2,6 +2,9 @@
 
 from contextlib import closing
 
+import numpy as np
+import pandas as pd
+
 from mlexp.commands.fitting import examine_winner, hold_contest
 from mlexp.commands.study import plan
 from mlexp.config.experiment import load_experiment
@@ -10,6 +13,22 @@ from mlexp.engine.tuning import Tuner
 from mlexp.page import Table
 from mlexp.registry.lookup import tunable
 from mlexp.results.ranking import rank
+
+
+def households(target, count=200):
+    """Synthetic rows with one target: the class `owns`, or the number `spending`."""
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame(
+        {
+            "age": random.uniform(18, 80, count).round(1),
+            "income": random.integers(200, 2000, count) * 100.0,
+            "region": random.choice(["east", "north", "south"], count),
+            "size": random.choice(["small", "medium", "large"], count),
+        }
+    )
+    means = rows.eval("age / 40 + income / 60_000") + (rows["region"] == "north") + (rows["size"] == "large")
+    wealth = means + random.normal(0, 0.5, count)
+    return rows.assign(**{target: np.where(wealth > 4, "yes", "no") if target == "owns" else 500 * wealth})
 
 
 def evidence_of(rows, target, model, dataset=None, evaluation=None, **sections):

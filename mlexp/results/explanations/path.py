@@ -77,7 +77,7 @@ def _strengths(estimator: Any, penalty: str, features: Any, target: np.ndarray) 
         strongest = 100 * (sparse.csr_array(features) ** 2).sum(axis=0).max() or 1.0
         weakest = strongest / 10 ** (DECADES + 2)
     else:
-        strongest = pull / len(target) / max(parameters.get("l1_ratio") or 0, 0.01)
+        strongest = pull / len(target) / max(getattr(estimator, "l1_ratio", None) or 0, 0.01)
         weakest = strongest / 10**DECADES
     own = [parameters[penalty]] if 0 < parameters[penalty] < np.inf else []
     ends = [strongest, weakest, *own]

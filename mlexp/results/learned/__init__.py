@@ -21,6 +21,11 @@ def views(evidence: Evidence) -> Iterator[Table | Finding]:
     if evidence.model is None or contest.task.family == "clustering" or contest.truth.values.ndim > 1:
         return
     fitted = Fitted.of(evidence.model)
-    if fitted.stages:
-        for view in (least_squares_summary, facts, heaviest_weights, tree_and_rules):
+    if not fitted.stages:
+        return
+    summary = list(least_squares_summary(fitted, evidence))
+    yield from summary
+    # Its raw weights have no reference levels, so they would seem to contradict the coefficients.
+    if not any(isinstance(item, Table) for item in summary):
+        for view in (facts, heaviest_weights, tree_and_rules):
             yield from view(fitted, evidence)

@@ -15,6 +15,7 @@ from sklearn.linear_model import LinearRegression
 from mlexp.errors import listed
 from mlexp.page import Chart, Finding, Table
 from mlexp.results.fitted import Fitted, Meaning, is_cross_fitted, training_rows
+from mlexp.results.regression import MOST_DOTS
 from mlexp.results.wording import chance
 from mlexp.stats.least_squares import LeastSquares, Test, least_squares
 from mlexp.stats.redundancy import variance_inflation
@@ -27,7 +28,7 @@ SECTION = "Least squares"
 INTERCEPT = "(intercept)"
 MOST_CELLS = 30_000_000
 MOST_TERMS = 1000
-MOST_DOTS = 3000
+TERMS_DRAWN = 20
 LEVEL = 0.01
 HIGH_INFLATION = 10
 # With enough rows any departure is significant, so a finding also needs one of some size.
@@ -81,6 +82,7 @@ def _summary(
         "coefficients", title, SECTION, coefficients, caption, terminal_rows=25, report_rows=MOST_TERMS
     )
     yield _overall(fit, target)
+    yield from _clearest_terms(coefficients)
     uneven, correlated = fit.breusch_pagan(), fit.durbin_watson()
     tests = pd.DataFrame([uneven, correlated])
     tests.insert(0, "test", ["Breusch-Pagan", "Durbin-Watson"])
@@ -151,8 +153,8 @@ def _caption(design: Design, fitted: Fitted, evidence: Evidence) -> str:
         caption += (
             " Features were selected or target-encoded on the same rows, which can make p-values too small."
         )
-    if evidence.problem.truth.units is not None:
-        caption += " The tests take the rows as independent, which twins and groups are not."
+    if evidence.problem.dataset.group:
+        caption += " The tests take the rows as independent, which those of one group are not."
     return caption
 
 
@@ -169,6 +171,15 @@ def _overall(fit: LeastSquares, target: str) -> Table:
     caption = f"On the scale of {target}. F tests all the features at once."
     title = "Least squares on the training rows"
     return Table("least_squares", title, SECTION, pd.DataFrame([figures]), caption, terminal_rows=1)
+
+
+def _clearest_terms(coefficients: pd.DataFrame) -> Iterator[Table]:
+    slopes = coefficients.loc[coefficients.index >= 0, ["term", "t"]].dropna()
+    frame = slopes.sort_values("t", ascending=False, key=abs, kind="stable").head(TERMS_DRAWN)
+    caption = "Each coefficient in standard errors. Chance alone seldom gives more than 2 either way."
+    if len(frame) > 1:
+        chart = Chart("bars", "t", "term", x_label="t")
+        yield Table("clearest_terms", "Clearest terms", SECTION, frame, caption, chart, report_rows=0)
 
 
 def _influence(frame: pd.DataFrame, seed: int) -> Table:

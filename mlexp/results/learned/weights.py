@@ -75,28 +75,30 @@ def _both_ways(fitted: Fitted, weights: Weights, truth: Truth, target: str) -> I
 
 def _by_class(fitted: Fitted, weights: Weights, truth: Truth) -> Iterator[Table]:
     codes = fitted.estimator.classes_
-    heaviest = [_largest(line, max(MOST_LISTED // len(codes), EACH_CLASS)) for line in weights.lines]
+    # Among words, what a class lacks says little. Among a table's columns it is half the story.
+    sizes = np.abs(weights.lines) if weights.lines.shape[1] <= MOST_LISTED else weights.lines
+    heaviest = [_largest(line, max(MOST_LISTED // len(codes), EACH_CLASS)) for line in sizes]
     lines = np.repeat(np.arange(len(codes)), [len(positions) for positions in heaviest])
     positions = np.concatenate(heaviest)
     listed = _described(fitted, weights, positions, weights.lines[lines, positions])
     listed.insert(0, "class", [truth.names[code] for code in codes[lines]])
     support = np.bincount(truth.values[truth.known], minlength=len(truth.names))[codes]
     largest = listed[np.isin(lines, np.argsort(-support, kind="stable")[:MOST_PANELS])]
+    largest = largest[(largest["weight"] > 0) | largest[LEVEL_OF].isna()]
     which = f"each of the {MOST_PANELS} largest classes" if len(codes) > MOST_PANELS else "each class"
     yield Table(
         "weights",
         "Heaviest weights",
         SECTION,
         _varied(largest, largest["class"], EACH_CLASS),
-        f"What speaks most for {which}. {weights.explanation}{_few_levels(listed)}",
+        f"What speaks most for or against {which}. {weights.explanation}{_few_levels(listed)}",
         Chart("bars", "weight", "feature", panel="class", x_label=weights.measure),
         report_rows=0,
     )
     if len(codes) > MOST_PANELS:
-        varied = _varied(listed, listed["class"], EACH_CLASS // 2).groupby(
-            "class", sort=False, as_index=False
-        )
-        frame = varied.agg(features=("feature", ", ".join))
+        positive = listed[listed["weight"] > 0]
+        varied = _varied(positive, positive["class"], EACH_CLASS // 2)
+        frame = varied.groupby("class", sort=False, as_index=False).agg(features=("feature", ", ".join))
         yield Table("features_by_class", "What speaks most for each class", SECTION, frame, "Heaviest first.")
     title = "Weights, heaviest first"
     yield Table(
