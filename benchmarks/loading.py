@@ -6,6 +6,7 @@ Each load runs in a fresh process, after its imports. Memory is the rise in that
 """
 
 import argparse
+import hashlib
 import multiprocessing
 import resource
 import sys
@@ -60,6 +61,19 @@ def with_mlexp(path: Path) -> None:
     load(DatasetConfig(path=str(path), target=["label"]))
 
 
+def with_pandas_and_types(path: Path) -> None:
+    """For scale: a script that is told the types, and records a hash as a run does."""
+    frame = pd.read_csv(path)
+    for name in frame.columns.intersection(["colour", "city", "customer", "member", "label"]):
+        frame[name] = frame[name].astype("category")
+    if "day" in frame:
+        frame["day"] = pd.to_datetime(frame["day"])
+    hashlib.sha256(path.read_bytes())
+
+
+READERS = {"mlexp": with_mlexp, "pandas": pd.read_csv, "pandas, typed": with_pandas_and_types}
+
+
 def peak_megabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
@@ -86,20 +100,18 @@ def main() -> int:
         (write_wide, rows // 100),
         (write_wide, rows // 1000),
     ]
-    ours, theirs = [], []
+    costs: dict[str, list[Cost]] = {name: [] for name in READERS}
     with tempfile.TemporaryDirectory() as folder:
         path, small = Path(folder, "table.csv"), Path(folder, "small.csv")
         write_mixed(small, 100)
         for write, size in tables:
             in_fresh_process(write, path, size)
-            shape = f"{size:,} x 15" if write is write_mixed else f"100 x {size:,}"
-            for name, read, costs in (("mlexp", with_mlexp, ours), ("pandas", pd.read_csv, theirs)):
-                costs.append(
-                    cost := min(in_fresh_process(measure, read, path, small) for _ in range(REPEATS))
-                )
-                print(
-                    f"{shape:>15} {name:7}{cost.seconds:6.2f} s {cost.cpu_seconds:6.2f} s CPU {cost.megabytes:5.0f} MB"
-                )
+            print(f"{size:,} x 15" if write is write_mixed else f"100 x {size:,}")
+            for name, read in READERS.items():
+                cost = min(in_fresh_process(measure, read, path, small) for _ in range(REPEATS))
+                costs[name].append(cost)
+                print("  {:15}{:6.2f} s {:6.2f} s CPU {:5.0f} MB".format(name, *cost))
+    ours, theirs = costs["mlexp"], costs["pandas"]
     ratios = {
         "time against pandas": (ours[0].seconds / theirs[0].seconds, MOST_TIME),
         "memory against pandas": (ours[0].megabytes / max(theirs[0].megabytes, 1), MOST_MEMORY),

@@ -1,5 +1,6 @@
 """Faults that show only once the columns have their types."""
 
+from dataclasses import replace
 from difflib import get_close_matches
 
 import numpy as np
@@ -42,23 +43,21 @@ def check_shared_labels(trained: list, other: list, part: str) -> None:
         raise UserError(message, ("dataset", part))
 
 
-def check_new_labels(dataset: Dataset, rules: dict[str, Rule]) -> None:
+def without_foreign_labels(dataset: Dataset, rules: dict[str, Rule]) -> Dataset:
     """New rows are still predicted if their labels are all unknown, but they are not scored."""
     for name in dataset.target:
         labels, trained = _labels(dataset, name, "train"), rules[name].levels
         if trained and labels and set(trained).isdisjoint(labels):
-            dataset.notes.append(
-                f"The labels in {name!r} ({listed(map(repr, labels))}) share no class with the training labels, "
-                "so the rows are not scored. To map them, train with `relabel`."
+            note = (
+                f"The labels in {name!r} ({listed(map(repr, labels))}) share no class with the training "
+                "labels, so the rows are not scored. To map them, train with `relabel`."
             )
-            dataset.ignored.extend(dataset.target)
-            dataset.target.clear()
-            return
+            return replace(dataset, target=[], ignored=dataset.target, notes=[*dataset.notes, note])
+    return dataset
 
 
-def check_roles(dataset: Dataset, places: dict[Part, Place]) -> None:
+def check_roles(dataset: Dataset, place: Place) -> None:
     """Every training row needs its weight, group and time."""
-    rows = dataset.rows()
     for role in ("weight", "group", "time"):
         if (name := getattr(dataset, role)) is None:
             continue
@@ -66,18 +65,26 @@ def check_roles(dataset: Dataset, places: dict[Part, Place]) -> None:
             raise UserError(
                 f"weights are numbers, and {name!r} is a {dataset.types[name]}.", ("dataset", role)
             )
-        faulty = rows[name].isna() | (role == "weight" and rows[name] < 0)
+        rows = _column(dataset, name, "train")
+        faulty = rows.isna() | (role == "weight" and rows < 0)
         if faulty.any():
-            fault = "missing or negative" if role == "weight" else "missing"
+            fault, cure = (
+                ("missing or negative", "min: 0") if role == "weight" else ("missing", "missing: false")
+            )
             message = (
                 f"the {role} {name!r} is {fault} ({faulty.sum():,} of {len(rows):,} rows). Fill it in, or "
-                f"leave such rows out with `where: {{{name}: {{{'min: 0' if role == 'weight' else 'missing: false'}}}}}`."
+                f"leave such rows out with `where: {{{name}: {{{cure}}}}}`."
             )
-            raise UserError(message, place=places["train"](int(np.argmax(faulty))))
+            raise UserError(message, place=place(int(np.argmax(faulty))))
+
+
+def _column(dataset: Dataset, name: str, part: Part) -> pd.Series:
+    """Not by way of `Dataset.rows`, which slices every column of a wide sparse frame."""
+    return dataset.frame[name].iloc[dataset.parts[part]]
 
 
 def _labels(dataset: Dataset, name: str, part: Part) -> list:
-    column: pd.Series = dataset.rows(part)[name]
+    column = _column(dataset, name, part)
     return list((column.explode() if dataset.types[name] == "list" else column).dropna().unique())
 
 

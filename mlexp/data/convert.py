@@ -90,7 +90,7 @@ class Converter:
     def _decimal(self, cells: Cells, strings: pa.Array, rule: Rule) -> str | None:
         if decimal := evident_decimal(spread(strings, 5000)) or cells.habits.decimal or rule.decimal:
             return decimal
-        # Programs write 1.234, except where semicolons hint at a decimal comma; 1,234 is English among commas.
+        # 1.234 has decimals unless semicolons hint otherwise, and 1,234 has none in a file of commas.
         doubtful = {",": "", ";": r"[.,]"}.get(cells.habits.separator or "", ",")
         if doubtful:
             unclear = matches(strings, rf"\D*\d+{doubtful}\d{{3}}\D*")

@@ -8,6 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -20,7 +21,7 @@ from mlexp.data.readers import FORMATS
 from mlexp.data.readers.frames import read_bundled, read_frame
 from mlexp.data.source import Like, Source
 from mlexp.data.stacking import stack
-from mlexp.data.table import Cells, Habits, Table, characters, matches, spread
+from mlexp.data.table import Cells, Habits, Table, characters, matches, present, spread
 from mlexp.errors import Key, UserError, no_such
 
 CELLS_SAMPLED = 20_000
@@ -126,12 +127,8 @@ def _apply_habits(table: Table, reading: Reading, key: Key) -> None:
         columns[0].habits.separator if columns else None, reading.decimal, False, reading.date_format
     )
     if strings and table.sequence is None:
-        sample = pa.concat_arrays([values[: max(5, CELLS_SAMPLED // len(strings))] for values in strings])
-        habits = replace(
-            habits,
-            decimal=reading.decimal or evident_decimal(sample),
-            na_is_missing=any(map(_is_numbers_with_na, strings)),
-        )
+        decimal = reading.decimal or _decimal_of_file(strings)
+        habits = replace(habits, decimal=decimal, na_is_missing=any(map(_is_numbers_with_na, strings)))
     if habits.decimal == ",":
         table.remarks.append(DECIMAL_NAMES[","])
     if habits.na_is_missing:
@@ -152,8 +149,17 @@ def _check_date_format(date_format: str, key: Key) -> None:
 def _without(cells: Cells, marks: list[str] | None) -> Cells:
     if cells.is_list:
         return cells
-    mask = pc.is_in(cells.strings, pa.array([mark.strip() for mark in marks or ()], pa.string()))
+    spellings = [mark.strip() + zeros for mark in marks or () for zeros in ("", ".0", ".00", ",0", ",00")]
+    mask = pc.is_in(cells.strings, pa.array(spellings, pa.string()))
     return replace(cells, values=pc.if_else(mask, None, cells.values))
+
+
+def _decimal_of_file(columns: list[pa.Array]) -> str | None:
+    """Only columns of numbers have a say: `10.100.200.250` or a list `1,2` may look like one too."""
+    rows = max(5, CELLS_SAMPLED // len(columns))
+    sample = without_marks(pa.concat_arrays([strings[:rows] for strings in columns]))
+    numbers = (matches(sample, ANY_NUMBER) | ~present(sample)).reshape(len(columns), -1)
+    return evident_decimal(sample.filter(np.repeat(numbers.mean(axis=1) > 0.95, numbers.shape[1])))
 
 
 def _is_numbers_with_na(strings: pa.Array) -> bool:

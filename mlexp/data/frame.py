@@ -53,15 +53,8 @@ class FrameBuilder:
             if convert.strict:
                 raise
             values, rule = convert(first, infer_words(first))
-        if (
-            rule.type == "number"
-            and len(values) > 2
-            and DAY_NUMBERS[0] < values.min() < values.max() < DAY_NUMBERS[1]
-            and not (values % 1).any()
-        ):
-            self.say(
-                f"Column {name!r} is read as numbers. If they are a spreadsheet's dates, set its type to date."
-            )
+        if rule.type == "number" and _may_count_days(values):
+            self.say(f"Column {name!r} is read as numbers. If it holds dates, say so under `types`.")
         pieces = [values, *(convert(cells, rule)[0] for cells in others)]
         if rule.type in ("category", "ordered"):
             return in_order(union_categoricals(pieces), rule), rule
@@ -83,6 +76,11 @@ class FrameBuilder:
         for column in columns:
             column.fill_value = 0.0  # pandas takes the absent cells of a float matrix for NaN.
         return dict(zip(names, columns, strict=True))
+
+
+def _may_count_days(values: np.ndarray) -> bool:
+    first, last = DAY_NUMBERS
+    return bool(len(values) > 2 and first < values.min() < values.max() < last and not (values % 1).any())
 
 
 def _given_up(table: Table, name: str) -> Cells:

@@ -131,8 +131,8 @@ def _row_of_names(rows: list[Row], source: Source) -> int | None:
         enough = len(hits) > min(_filled(row), len(names)) / 2 if known else bool(hits)
         if enough and (_filled(row) > 1 or not several or len(row) == 2) and not _is_remark(row, rows):
             below = (other[hits[0]] for other in rows[index + 1 :] if len(other) > hits[0])
-            if (known and len(hits) > 1) or row[hits[0]] not in below:
-                return index
+            # A word that recurs in its column is a value, as when a class is given for the target.
+            return index if (known and len(hits) > 1) or row[hits[0]] not in below else None
     return None
 
 
@@ -156,13 +156,16 @@ def _after_titles(rows: list[Row]) -> int:
     if first <= MOST_TITLE_ROWS and (below_gap or _tops_values(rows[first:])):
         return first
     for index, row in enumerate(rows):
-        stands_alone = _filled(row) == 1 and (len(row) < width or (full > 2 and row[0]))
-        if any(row) and not _is_remark(row, rows) and (not stands_alone or _is_value(row).any()):
+        # One name above `1,5` may well head a single column.
+        may_be_header = width == 2 and are_values(rows[min(index + 1, len(rows) - 1)]).sum() == 2
+        stands_alone = _filled(row) == 1 and (len(row) < width or (full > 2 and row[0])) and not may_be_header
+        if any(row) and not _is_remark(row, rows) and (not stands_alone or are_values(row).any()):
             return index
     return 0
 
 
-def _is_value(cells: Sequence[str]) -> np.ndarray:
+def are_values(cells: Sequence[str]) -> np.ndarray:
+    """Which cells are numbers or dates."""
     return matches(pa.array(cells, pa.string()), f"{ANY_NUMBER}|{DATE}")
 
 
@@ -240,5 +243,5 @@ def _is_total(arrays: list[pa.Array], row: int) -> bool:
     if len(filled) < 2 or not TOTAL.fullmatch(label := filled[0][1]):
         return False
     return filled[0][0].index(label).as_py() == row and bool(
-        _is_value([cell for _, cell in filled[1:]]).all()
+        are_values([cell for _, cell in filled[1:]]).all()
     )

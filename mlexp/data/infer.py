@@ -36,6 +36,9 @@ def infer(cells: Cells, say: Callable[[str], None]) -> Rule:
     is_number = np.ones(len(sample), bool) if numbers is not None else matches(sample, ANY_NUMBER)
     if is_number.any() and _has_codes(cells.values) and not matches(sample, r"[-+]?\d*[.,]\d.*").any():
         return infer_words(cells)
+    could_be_lists = not is_number.all() and matches(sample, r"\d+(?:[,;|] ?\d+)*").all()
+    if could_be_lists and (separator := list_separator(sample.unique())):
+        return Rule("list", separator=separator)
     if _all_but_strays(sample, is_number):
         return NUMBERS
     is_date = matches(sample, DATE)
@@ -45,10 +48,8 @@ def infer(cells: Cells, say: Callable[[str], None]) -> Rule:
         return Rule("date")
     rule = infer_words(cells)
     if is_number.mean() > 0.5 and rule.type != "list":
-        word = sample[int(is_number.argmin())].as_py()
-        say(
-            f"Column {cells.name!r} mixes numbers with words such as {word[:40]!r}, so it is read as {rule.type}."
-        )
+        word = sample[int(is_number.argmin())].as_py()[:40]
+        say(f"Column {cells.name!r} mixes numbers with words such as {word!r}; it is read as {rule.type}.")
     return rule
 
 
@@ -63,10 +64,9 @@ def infer_words(cells: Cells) -> Rule:
     words = pc.mean(pc.count_substring_regex(starts, WORD)).as_py()
     if words >= 5 and len(sample) > FEW_LEVELS:
         return Rule("text")
-    is_varied = (
-        words >= 2.5 and len(cells.strings.unique()) > (len(cells.values) - cells.values.null_count) / 2
-    )
-    return Rule("text") if is_varied else CATEGORY
+    is_long = words >= (1.8 if len(sample) > FEW_LEVELS else 2.5)
+    filled = len(cells.values) - cells.values.null_count
+    return Rule("text") if is_long and pc.count_distinct(cells.strings).as_py() > filled / 2 else CATEGORY
 
 
 def list_separator(words: pa.Array) -> str | None:

@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from mlexp.config.schema import DatasetConfig, Join, Reading
-from mlexp.data.checks import check_new_labels, check_roles, check_target
+from mlexp.data.checks import check_roles, check_target, without_foreign_labels
 from mlexp.data.dataset import Dataset, Part
 from mlexp.data.files import Files
 from mlexp.data.frame import FrameBuilder
@@ -43,8 +43,8 @@ def load(config: DatasetConfig, used: Collection[str] | None = None, *, to_learn
     names = list(tables["train"].columns)
     strict = roles.needed | _used_columns(names, used, roles)
     for part in list(tables)[1:]:
-        optional = {*roles.target, roles.weight} if part == "test" else {roles.weight}
-        _require(tables[part], [name for name in names if name in strict - optional], names)
+        needed = strict - {roles.weight, *(roles.target if part == "test" else ())}
+        _require(tables[part], [name for name in names if name in needed], tables["train"].columns)
     tables = {part: _with_sequences(table, roles.sequence, part) for part, table in tables.items()}
     targets = typing.target_rules([tables["train"].cells(name) for name in roles.target])
     builder = FrameBuilder(
@@ -58,7 +58,7 @@ def load(config: DatasetConfig, used: Collection[str] | None = None, *, to_learn
     dataset = _dataset(config.path, frame, rules, tables, roles, files, layout)
     say(_describe_types(rules))
     check_target(dataset, must_vary=to_learn and config.task != "clustering")
-    check_roles(dataset, {part: table.place for part, table in tables.items()})
+    check_roles(dataset, tables["train"].place)
     return replace(dataset, declared=frozenset(declared))
 
 
@@ -88,8 +88,7 @@ def load_like(source: Any, layout: dict[str, Any], columns: Collection[str]) -> 
     dense = {*roles.needed, *(name for name in names if rules[name].type != "number")}
     frame, found = builder.build(names, dense)
     dataset = _dataset(source, frame, found, {"train": table}, roles, files, layout)
-    check_new_labels(dataset, rules)
-    return dataset
+    return without_foreign_labels(dataset, rules)
 
 
 def _mentioned(config: DatasetConfig) -> list[str]:

@@ -90,7 +90,7 @@ def _declared_rule(kind: str | list[str], cells: Cells, stated: Rule | None) -> 
 
 @dataclass(frozen=True)
 class Typing:
-    """Chooses each column's rule. The config wins over a role, a role over the format, the format over the cells."""
+    """Chooses each column's rule: by the config, else its role, else the format, else its cells."""
 
     roles: Roles
     declared: dict[str, Rule]
@@ -121,6 +121,8 @@ class Typing:
         if self.task == "regression":
             return rules | {cells.name: NUMBERS for cells in open_to_us}
         numbered = [cells for cells in open_to_us if rules[cells.name].type == "number"]
+        if self.task == "classification":
+            self._refuse_measurements(numbered)
         if self.task or self._are_classes(numbered, several=len(columns) > 1):
             rules |= {cells.name: CATEGORY for cells in numbered}
         return {
@@ -130,9 +132,19 @@ class Typing:
     def _are_classes(self, columns: list[Cells], several: bool) -> bool:
         if not columns:
             return False
-        values = np.unique([Converter(self.say).numbers(cells, NUMBERS)[0] for cells in columns])
-        values = values[~np.isnan(values)]
+        values = self._distinct_numbers(columns)
         if several:
             return set(values) <= {0, 1}
         is_stated = columns[0].name in self.stated
-        return not is_stated and len(values) <= MOST_NUMBERED_CLASSES and bool((values % 1 == 0).all())
+        return not is_stated and len(values) <= MOST_NUMBERED_CLASSES and not (values % 1).any()
+
+    def _refuse_measurements(self, columns: list[Cells]) -> None:
+        for cells in columns:
+            values = self._distinct_numbers([cells])
+            if len(values) > max(MOST_NUMBERED_CLASSES, len(cells.values) / 2) and (values % 1).any():
+                message = f"{cells.name!r} has {len(values):,} distinct fractions, which are no classes."
+                raise UserError(f"{message} Set it to regression.", ("dataset", "task"))
+
+    def _distinct_numbers(self, columns: list[Cells]) -> np.ndarray:
+        values = np.unique([Converter(self.say).numbers(cells, NUMBERS)[0] for cells in columns])
+        return values[~np.isnan(values)]

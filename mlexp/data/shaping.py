@@ -36,7 +36,7 @@ class Lookup:
         rows = pc.index_in(wanted, keys, skip_nulls=True).fill_null(-1).to_numpy()
         unmatched = int((rows < 0).sum())
         if must_match and unmatched == len(rows):
-            message = f"no row has a match in {self.name}: it has keys like {keys[0]}, and the rows like {wanted[0]}."
+            message = f"no row has a match in {self.name}: it has keys like {keys[0]}, not {wanted[0]}."
             raise UserError(message, (*self.key, "on"))
         outcome = (
             f"{unmatched:,} of {len(rows):,} rows have no match and are kept"

@@ -201,7 +201,8 @@ def array_of(values: Sequence[Any]) -> pa.Array:
         return pa.array(values, pa.float64() if float in kinds else pa.int64(), from_pandas=True)
     if kinds & {list, tuple, set, np.ndarray}:
         return pa.array(map(_items, values), pa.list_(pa.string()))
-    return trimmed(pa.array(map(spelled, values), pa.string()))
+    # JSON can hold half an emoji, as in a post that was cut short, and UTF-8 cannot.
+    return trimmed(pa.array((spelled(value).encode(errors="replace") for value in values), pa.string()))
 
 
 def spelled(value: Any) -> str:

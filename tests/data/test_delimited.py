@@ -42,6 +42,24 @@ def test_untidy_files_give_the_clean_result(read, content, target):
     assert_frame_equal(read(content, target=target).frame, read(CLEAN, target=target).frame)
 
 
+@pytest.mark.parametrize(
+    ("content", "first_row"),
+    [
+        ("1,x|y,4\n2,z|w,5\n", [1, "x|y", 4]),
+        ("1,5;2,5\n3,5;4\n", [1.5, 2.5]),
+        ('18.0   8\t"ford pinto"\n15.0   6\t"ford pinto"\n', [18, 8, "ford pinto"]),
+        ("ip,x\n192.168.100.200,1.234\n10.0.0.1,2.345\n", ["192.168.100.200", 1.234]),
+        ("```\na,b\n#fff,1\n#000,2\n```\n", ["#fff", 1]),
+    ],
+)
+def test_marks_inside_cells_do_not_mislead(read, content, first_row):
+    assert read(content).frame.iloc[0].tolist() == first_row
+
+
+def test_a_class_given_as_the_target_does_not_become_the_header(refusal):
+    assert "there is no column 'yes'" in refusal(BODY, target="yes")
+
+
 def test_what_was_decided_is_one_line(read):
     dataset = read(("Title\n" + BODY.replace(",", ";").replace(".", ",")).encode("utf-16"))
     assert dataset.notes == [
@@ -218,7 +236,7 @@ def saved(table, draw):
 @given(tables(), st.data())
 def test_any_dialect_gives_the_same_dataset(read, table, data):
     dataset = read(saved(table, data.draw), target=data.draw(st.sampled_from([[], ["label"]])))
-    kinds = dict(amount="number", count="number", day="date", code="category", town="category", note="text")
-    assert dataset.types == kinds | {"label": "category"}
+    kinds = {"amount": "number", "count": "number", "day": "date", "note": "text"}
+    assert dataset.types == kinds | dict.fromkeys(["code", "town", "label"], "category")
     dtypes = dict.fromkeys(["code", "town", "label"], "category") | {"count": float, "day": "datetime64[us]"}
     assert_frame_equal(dataset.frame[:ROWS], table.astype(dtypes), check_exact=True)

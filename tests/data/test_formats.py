@@ -172,6 +172,7 @@ def test_json_may_nest_and_hold_lists(read, refusal):
     assert list(frame) == ["user.age", "tags", "ok"]
     assert (list(frame["tags"]), list(frame["ok"])) == ([("a", "b"), ()], ["true", "false"])
     assert "t.jsonl:3: this is not JSON" in refusal('{"a": 1}\n\n{"a": \n', "t.jsonl")
+    assert list(read('[{"a": "cut \\ud83d"}]', "t.json").frame["a"]) == ["cut ?"]
     assert "nested too deeply" in refusal("[" * 100_000, "t.json")
 
 

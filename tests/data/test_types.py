@@ -184,6 +184,7 @@ def test_an_impossible_date_is_reported(refusal):
 def test_lists_are_told_from_names_with_commas(read):
     tags = read(column("war,drama", "drama", "", "comedy, war", "drama,comedy"))
     assert values(tags) == [("war", "drama"), ("drama",), (), ("comedy", "war"), ("drama", "comedy")]
+    assert values(read(column("1,2", "2,3,4", "4,1")))[0] == ("1", "2")
     assert values(read(column("['a', 'b']", "[]"))) == [("a", "b"), ()]
     assert values(read(column("a|b", "c"), types={"x": "list"})) == [("a", "b"), ("c",)]
     assert read(column("Lee, Ann", "Ray, Ann", "Lee, Bob", "Ray, Cy")).types["x"] == "category"
@@ -220,6 +221,14 @@ def test_ordered_levels(read, refusal):
 )
 def test_the_type_of_the_target(read, cells, task, expected):
     assert read(column(*cells), target="x", task=task).types["x"] == expected
+
+
+def test_measurements_are_no_classes(refusal):
+    assert "dataset.task: 'x' has 300" in refusal(column(*MEASUREMENTS), target="x", task="classification")
+
+
+def test_a_missing_mark_that_is_a_number_is_found_with_decimals_too(read):
+    assert values(read(column("-999", "-999.0", "3"), missing=["-999"])) == [None, None, 3]
 
 
 def test_numbered_classes_have_the_missing_marks_of_numbers(read):

@@ -21,6 +21,8 @@ Body = tuple[list[pa.ChunkedArray], np.ndarray]
 """The columns under the header, and the line of each row."""
 
 ROWS_PER_BATCH = 20_000
+NO_ROW = re.compile(r"#.*|\s*|```|\x1a")
+"""A comment, a blank, the end of a code fence or an old end-of-file mark."""
 OTHER_FORMATS = {
     r"\A(?:#.*\n)*\S+(?: qid:\d+)?(?: +\d+:[-+.\deE]+){2,} *(?:#.*)?\n": "svmlight",
     r"(?im)^@attribute\s": "arff",
@@ -152,7 +154,7 @@ def _read_any(text: str, dialect: Dialect, start: Start, first_line: int, source
         if line < first_line or not row:
             continue
         if len(row) != start.width:
-            if not "".join(row).strip() or row[0].startswith("#"):
+            if NO_ROW.fullmatch(row[0]) and (row[0].startswith("# ") or not "".join(row[1:]).strip()):
                 continue
             if len(row) < needed or "".join(row[start.width :]).strip():
                 raise _ragged(row, line, start, dialect, source)
@@ -173,9 +175,9 @@ def _transposed(rows: list[Row]) -> list[pa.Array]:
 def _ragged(row: Row, line: int, start: Start, dialect: Dialect, source: Source) -> UserError:
     shown = dialect.separator.join(row)
     remedy = "Quote the cells that hold the separator" if len(row) > start.width else "Complete or remove it"
-    return source.error(
-        f"this row has {len(row)} cell{'s' * (len(row) > 1)} where the {'header' if start.header else 'first'} "
-        f"has {start.width}: {shown[:60]!r}. {remedy}. If the file is not {dialect}, set `separator`; "
-        "if each line is a list of items, set `format: baskets`.",
-        line,
+    cells, model = f"{len(row)} cell{'s' * (len(row) > 1)}", "header" if start.header else "first row"
+    message = (
+        f"this row has {cells} where the {model} has {start.width}: {shown[:60]!r}. {remedy}. If the file is "
+        f"not {dialect}, set `separator`; if each line is a list of items, set `format: baskets`."
     )
+    return source.error(message, line)

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mlexp.data.header import Row, usual_width
+from mlexp.data.header import Row, are_values, usual_width
 from mlexp.data.names import match_column
 from mlexp.data.source import Source
 from mlexp.errors import UserError
@@ -87,6 +87,9 @@ def sniff(text: str, source: Source) -> Dialect:
     if declared := re.match(r'"?sep=(.)"?\n', text):
         separator = separator or declared[1]
     sample = text[: max(10 * CHARACTERS_SAMPLED, 3 * text.find("\n"))]
+    # The separator that was set for the training file need not hold for a later one.
+    if source.like and separator and separator not in sample:
+        separator = None
     candidates = [
         Dialect(mark, _likely_quote(sample, mark) if quote is None else quote or None)
         for mark in ([separator] if separator else SEPARATORS)
@@ -96,9 +99,10 @@ def sniff(text: str, source: Source) -> Dialect:
         return candidates[0]
     fits = {dialect: _fit(dialect, sample, source) for dialect in candidates}
     best = max(fits, key=fits.__getitem__, default=None)
-    if source.like and _is_one_column(sample, source, fits[best] if best else 0):
+    regularity = fits[best][0] if best else 0
+    if source.like and _is_one_column(sample, source, regularity):
         return Dialect(NO_SEPARATOR)
-    return best if best and fits[best] else Dialect(",")
+    return best if best and regularity else Dialect(",")
 
 
 def given_mark(source: Source, name: str) -> str | None:
@@ -121,22 +125,28 @@ def _likely_quote(sample: str, separator: str) -> str:
     return "'" if single > double else '"'
 
 
-def _fit(dialect: Dialect, sample: str, source: Source) -> float:
-    """The share of rows that have the usual length, if that is more than one cell."""
-    shares = [0.0]
-    for reading in (dialect, replace(dialect, quote=None))[: 1 + (dialect.separator == "\t")]:
-        rows = [row for _, row in reading.head(sample)][source.reading.skip_rows or 0 :]
-        rows = [row for row in rows if any(row) and not row[0].startswith("#")] or rows
-        width = usual_width([row for row in rows if len(row) > 1])
-        # Empty cells at the end of a row do not make it longer.
-        alike = [width > 1 and len(row) >= width and not any(row[width:]) for row in rows]
-        shares.append(sum(alike) / max(len(rows), 1))
+def _fit(dialect: Dialect, sample: str, source: Source) -> tuple[float, float]:
+    """The share of rows that have the usual length; then, for ties, of cells that are numbers or dates."""
+    readings = [dialect, replace(dialect, quote=None)] if dialect.separator == "\t" else [dialect]
+    regularity, values = max(_shares(reading, sample, source) for reading in readings)
     if dialect.separator == " ":
-        return 0.9 if max(shares) == 1 else 0
-    return max(shares) if max(shares) > 0.3 or dialect.separator == "," else 0
+        # Spaces are in every sentence, so they need a perfect fit, and many numbers to beat another mark.
+        regularity = 0 if regularity < 1 else 1 if values > 0.5 else 0.9
+    return (regularity if regularity > 0.3 or dialect.separator == "," else 0), values
 
 
-def _is_one_column(sample: str, source: Source, fit: float) -> bool:
+def _shares(dialect: Dialect, sample: str, source: Source) -> tuple[float, float]:
+    rows = [row for _, row in dialect.head(sample)][source.reading.skip_rows or 0 :]
+    rows = [row for row in rows if any(row) and not row[0].startswith("#")] or rows
+    if not (width := usual_width([row for row in rows if len(row) > 1])):
+        return 0, 0
+    # Empty cells at the end of a row do not make it longer.
+    alike = [row for row in rows if len(row) >= width and not any(row[width:])]
+    cells = [cell for row in alike[-5:] for cell in row[:100] if cell]
+    return len(alike) / len(rows), float(are_values(cells or [""]).mean())
+
+
+def _is_one_column(sample: str, source: Source, regularity: float) -> bool:
     """Whether a later file holds just the one input of the training file, commas and all."""
     assert source.like
     if match_column(sample.partition("\n")[0].strip('" '), source.like.names):
@@ -144,4 +154,4 @@ def _is_one_column(sample: str, source: Source, fit: float) -> bool:
     if len(source.like.inputs) > 1:
         return False
     tabbed = "\t" in sample.partition("\n")[0]
-    return not tabbed and (fit < 0.9 or (source.suffix == ".txt" != source.like.suffix))
+    return not tabbed and (regularity < 0.9 or (source.suffix == ".txt" != source.like.suffix))

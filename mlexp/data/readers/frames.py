@@ -86,6 +86,10 @@ def _is_sparse(column: pd.Series) -> bool:
 def _cells(column: pd.Series) -> pa.Array:
     if isinstance(column.dtype, pd.SparseDtype):
         column = column.sparse.to_dense()
+    if column.dtype.kind == "m":
+        column = column.dt.total_seconds()
+    if column.dtype.kind in "iu" and column.abs().gt(2**53).any():
+        column = column.astype("str")
     is_string = isinstance(column.dtype, pd.StringDtype)
     if not is_string and column.dtype.kind not in "iufM":
         return array_of(column.astype(object).where(column.notna(), None).tolist())

@@ -43,12 +43,17 @@ def _parsed(text: str, first_line: int, source: Source) -> Any:
         return record
 
     try:
-        return json.loads(text, object_pairs_hook=without_repeats, strict=False)
+        return json.loads(text, object_pairs_hook=without_repeats, parse_int=_whole_number, strict=False)
     except json.JSONDecodeError as error:
         message = f"this is not JSON, or it is cut short: {error.msg} (column {error.colno}). Correct it."
         raise source.error(message, first_line + error.lineno - 1) from None
     except RecursionError:
         raise source.error(f"it is nested too deeply. {SHAPES}", first_line) from None
+
+
+def _whole_number(digits: str) -> int | str:
+    """More digits than a float holds are a code."""
+    return int(digits) if len(digits) < 16 else digits
 
 
 def _records(content: Any, source: Source) -> list[Any]:
