@@ -38,7 +38,8 @@ def views(evidence: Evidence) -> Iterator[Table | Finding]:
         rows = problem.dataset.parts["train"]
         predictions = contest.task.predict(model[-1], _features(evidence, rows), contest.truth)
     labels = predictions.values
-    marking = marks(columns_of(problem.dataset, problem.columns, problem.dataset.frame.iloc[rows]), labels)
+    columns = columns_of(problem.dataset, _columns_read(evidence), all_parts=True)
+    marking = marks([column[rows] for column in columns], labels)
     yield sizes(predictions, marking.frame)
     yield from unlike_features(contest)
     yield from curves(contest)
@@ -52,6 +53,12 @@ def views(evidence: Evidence) -> Iterator[Table | Finding]:
         yield marking
     if contest.truth.names and (known := contest.truth.known[rows]).any():
         yield against_classes(labels[known], contest.truth.values[rows][known], contest.truth.names)
+
+
+def _columns_read(evidence: Evidence) -> list[str]:
+    if evidence.model is None:
+        return evidence.problem.columns
+    return list(dict.fromkeys(name for group in evidence.model[0].groups for name in group.columns))
 
 
 def _features(evidence: Evidence, rows: np.ndarray) -> Any:
@@ -124,15 +131,16 @@ def silhouette_plot(predictions: Predictions) -> Iterator[Table]:
     if frame.empty:
         return
     mean, step = frame["silhouette"].mean(), -(-len(frame) // MOST_DOTS)
-    frame = frame.assign(cluster=_legend_names(frame["cluster"].to_numpy()), start=range(len(frame)))[::step]
-    frame["end"] = frame["start"] + step
+    names = _legend_names(frame["cluster"].to_numpy())
+    frame = frame.assign(cluster=names, position=range(len(frame)), zero=0)[::step]
     caption = "Each cluster's rows, best placed first. A row below 0 is nearer to another cluster."
     chart = Chart(
-        "histogram",
-        y="silhouette",
-        series="cluster",
-        low="start",
-        high="end",
+        "lines",
+        "position",
+        "silhouette",
+        "cluster",
+        low="zero",
+        high="silhouette",
         x_label="Rows",
         y_label="Silhouette",
         guides={"mean": mean},
