@@ -46,7 +46,10 @@ def accuracy(config: str, target: float, folder: Path, runs: str) -> bool:
     source = yaml.safe_load(config)
     for key in source["dataset"].keys() & {"path", "dev", "test"}:
         source["dataset"][key] = str(folder / source["dataset"][key])
-    best = mlexp.compare(source, runs_dir=runs, quiet=True).metrics["candidates"][0]
+    run = mlexp.compare(source, runs_dir=runs, quiet=True)
+    for name in sorted(run.tables.keys() & {"tagging", "tagging_test"}):
+        print(name, run.tables[name].round(4).to_string(index=False), sep="\n")
+    best = run.metrics["candidates"][0]
     score = best["test"]["accuracy"] if "test" in source["dataset"] else best["scores"]["accuracy"]["mean"]
     print(f"{best['name']}: accuracy {score:.4f}" + (f", for a target of {target}" if target else ""))
     return score >= target

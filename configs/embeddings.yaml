@@ -1,4 +1,4 @@
-# Do pretrained sentence embeddings beat words? Needs the `embeddings` extra; the first run fetches 90 MB.
+# Words against pretrained sentence embeddings. Needs the `embeddings` extra; the first run fetches 90 MB.
 #   mlexp compare configs/embeddings.yaml
 dataset:
   path: ../data/authors.csv
@@ -9,9 +9,10 @@ features:
   text:
     grid:
       words: {type: tfidf, sublinear_tf: true}
-      embeddings: {type: embeddings, model: Xenova/all-MiniLM-L6-v2, max_length: 48}
+      embeddings: {type: embeddings, model: Xenova/all-MiniLM-L6-v2, max_length: 32}   # a short start, for speed
 
 model: linear_svm
 
 evaluation:
   folds: 4
+  learning_curve: false

@@ -8,10 +8,11 @@ dataset:
 
 model:
   grid:
-    default: tagger
+    linear: tagger
     no previous tags: {type: tagger, history: 0}
     memory-based: {type: tagger, estimator: {type: memory_based, k: 3}}
     hmm: hmm
 
 evaluation:
-  folds: 3                     # of whole sentences
+  scheme: holdout              # a fifth of the sentences
+  learning_curve: false

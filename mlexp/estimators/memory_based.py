@@ -11,7 +11,7 @@ from sklearn.utils.validation import validate_data
 from mlexp.estimators.information import contingency, gain_ratio, information_gain
 from mlexp.estimators.memory_search import MemorySearch
 
-WEIGHTINGS = {"gain_ratio": gain_ratio, "information_gain": information_gain, "none": lambda table: 1.0}
+WEIGHTINGS = {"gain_ratio": gain_ratio, "information_gain": information_gain}
 BINS = 20
 """A number's weight is that of so many equal intervals."""
 
@@ -83,6 +83,8 @@ class MemoryBased(ClassifierMixin, BaseEstimator):
         return differences
 
     def _weight(self, feature: int, table: np.ndarray) -> float:
+        if self.weighting == "none":
+            return 1.0
         if self.numeric_[feature]:
             values = self.values_[feature]
             bins = np.minimum((values - values[0]) / (np.ptp(values) or 1) * BINS, BINS - 1).astype(int)

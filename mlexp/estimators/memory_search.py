@@ -34,7 +34,7 @@ class MemorySearch:
         self.codes_by_row = np.ascontiguousarray(codes.T)
         self.rows_by_code = np.argsort(codes, axis=1, kind="stable").astype(np.int32)
         self.offsets = [offsets_of(np.bincount(column)) for column in codes]
-        self.dtype = np.dtype(np.uint8 if len(codes) <= MOST_FEATURES_FOR_BYTES else np.uint16)
+        self.dtype: np.dtype = np.dtype(np.uint8 if len(codes) <= MOST_FEATURES_FOR_BYTES else np.uint16)
         self.largest = int(np.iinfo(self.dtype).max)
         self.units = self.largest / (weights.sum() or 1)
         self.ceilings = (weights * self.units).astype(self.dtype)
@@ -52,7 +52,9 @@ class MemorySearch:
                 bound[rows] -= self.ceilings[feature]
             else:
                 key = feature, value
-                self.recent[key] = self.recent.pop(key, None) or self._savings(feature, differences(*key))
+                if key not in self.recent:
+                    self.recent[key] = self._savings(feature, differences(feature, value))
+                self.recent.move_to_end(key)
                 table, saved = self.recent[key]
                 bound -= saved
             tables.append(table)
