@@ -53,7 +53,7 @@ def ablation(evidence: Evidence) -> Table:
         f"How much worse the {metric.name} of {winner.name} is without each group, with its 95% interval. "
         "Groups that say the same thing cover for each other, so each may seem to add nothing."
     )
-    label, guides = f"Contribution to {metric.name}", {"none": 0.0}
+    label, guides = f"Contribution to {metric.name}", {"no effect": 0.0}
     chart = Chart(
         "intervals", "contribution", "left_out", low="low", high="high", x_label=label, guides=guides
     )

@@ -43,20 +43,22 @@ def views(evidence: Evidence) -> Iterator[Table | Finding]:
     yield from training_loss(evidence.model)
 
 
-def _point(standings: Standings, pairs: Sequence[tuple[Split, Fit]]) -> Point | None:
+def _point(standings: Standings, share: float, pairs: Sequence[tuple[Split, Fit]]) -> Point | None:
     """None if a fit failed, as on too few rows: a mean over the other splits would not be comparable."""
     if not pairs or any(fit.error for _, fit in pairs):
         return None
     splits, fits = zip(*pairs, strict=True)
     metric, scorer = standings.metric, Scorer(standings.contest, splits, [standings.metric])
+    # A sample of each training set overlaps the others no more than the whole does.
+    scorer.overlap *= share
     held_out = scorer.score(scorer.card(fits), metric)
     return Point(training_score(standings, splits, fits), held_out) if held_out.splits else None
 
 
 def learning_curve(evidence: Evidence, name: str) -> Iterator[Table | Finding]:
     standings, points = evidence.ranking.standings, {}
-    for _, pairs in sorted(evidence.curve.items()):
-        if point := _point(standings, pairs):
+    for share, pairs in sorted(evidence.curve.items()):
+        if point := _point(standings, share, pairs):
             points[round(np.mean([len(split.train) for split, _ in pairs]))] = point
     if not points:
         return

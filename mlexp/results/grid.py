@@ -111,10 +111,8 @@ def heat_map(standings: Standings, section: str) -> Iterator[Table]:
     plane = through(winner, [down, along], standings)
     for placing in plane:
         settings = placing.contender.settings
-        cells[shown(settings[down])][f"{parameter(along)}={shown(settings[along])}"] = placing.scores[
-            metric
-        ].mean
-    frame = pd.DataFrame([{down: value, **scores} for value, scores in cells.items()])
+        cells[shown(settings[down])][shown(settings[along])] = placing.scores[metric].mean
+    frame = pd.DataFrame([{f"{down} \\ {along}": value, **scores} for value, scores in cells.items()])
     chart = Chart("matrix", x_label=along, y_label=down, value_label=metric)
     caption = f"Held-out {metric}." + (" Other settings are the winner's." if len(axes) > 2 else "")
     title = f"{metric} by {parameter(down)} and {parameter(along)}"

@@ -173,16 +173,27 @@ class Scorer:
         if len(gaps) > 1 and (varies(gaps) or not gaps.any()):
             estimate = corrected_mean(gaps, self.overlap)
             return Difference("corrected_t", estimate.value, *estimate.interval, estimate.p, estimate.t)
-        if metric.successes and self.rows_are_alike and len(self.truths) == 1:
-            truth = self.truths[0]
-            one, other = (metric.successes(truth, card.parts[0])[truth.known] for card in (first, second))
-            only = int((one & ~other).sum()), int((other & ~one).sum())
-            return Difference("mcnemar", float(gaps[0]), *paired_shares(*only, len(one)), mcnemar(*only))
+        if only := self._right_in_only_one(first, second, metric):
+            interval = paired_shares(*only, len(self._scored_rows))
+            return Difference("mcnemar", float(gaps[0]), *interval, mcnemar(*only))
         one_sums, other_sums = self.tallies(first, metric), self.tallies(second, metric)
         if one_sums is None or other_sums is None:
             return None
         drawn = self.bootstrap(metric).difference(float(gaps.mean()), one_sums, other_sums)
         return Difference("paired_bootstrap", drawn.value, *drawn.interval, drawn.p) if drawn else None
+
+    def _right_in_only_one(self, first: Card, second: Card, metric: Metric) -> tuple[int, int] | None:
+        """McNemar's two counts, where the rows that they count are independent and weigh the same."""
+        if not metric.successes or len(self.truths) > 1 or self.truth.weights is not None:
+            return None
+        truth = self.truths[0]
+        one, other = (metric.successes(truth, card.parts[0]) & truth.known for card in (first, second))
+        units = self._units(self.rows[0][one != other])
+        return (
+            (int((one > other).sum()), int((other > one).sum()))
+            if len(np.unique(units)) == len(units)
+            else None
+        )
 
     def optimism(self, cards: Sequence[Card], winner: Card, metric: Metric) -> float:
         if len(cards) < 2:
@@ -229,7 +240,7 @@ class Scorer:
 
     @cached_property
     def rows_are_alike(self) -> bool:
-        """Whether the held-out rows are independent and weigh the same, as Wilson and McNemar assume."""
+        """Whether the held-out rows are independent and weigh the same, as Wilson's interval assumes."""
         rows = self._scored_rows
         return self.truth.weights is None and len(np.unique(self._units(rows))) == len(rows)
 

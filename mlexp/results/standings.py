@@ -74,7 +74,9 @@ class Standings:
 def stand(contest: Contest) -> Standings:
     scorer = Scorer(contest, contest.splits)
     on_test = Scorer(contest, [contest.test]) if contest.test else None
-    *written, baseline = (_scored(one, scorer, on_test) for one in [*contest.contenders, contest.baseline])
+    *written, baseline = (
+        _scored(one, scorer, on_test) for one in [*contest.contenders, _fair_baseline(contest)]
+    )
     scored = (one for one in contest.metrics if any(placing.scores[one.name].splits for placing in written))
     metric = next(scored, contest.metrics[0])
     placings = sorted(written, key=lambda placing: _place(placing, metric))
@@ -102,6 +104,22 @@ def stand(contest: Contest) -> Standings:
         next((comparison for comparison in with_baseline if comparison.first is winner), None),
         _corrected(winner, written, scorer, metric),
     )
+
+
+def _fair_baseline(contest: Contest) -> Contender:
+    """Under leave-one-out, the majority of balanced classes is always wrong, and any guess would beat it."""
+    baseline, truth = contest.baseline, contest.truth
+    if contest.scheme != "leave_one_out" or contest.task.name != "classification" or baseline.error:
+        return baseline
+    said = [fit.held_out for fit in baseline.fits if fit.held_out]
+    if len({int(predictions.values[0]) for predictions in said}) == 1:
+        return baseline
+    commonest = np.bincount(
+        np.concatenate([truth.values[split.held_out] for split in contest.splits])
+    ).argmax()
+    constant = (replace(predictions, values=np.full(len(predictions), commonest)) for predictions in said)
+    fits = [replace(fit, held_out=one) for fit, one in zip(baseline.fits, constant, strict=True)]
+    return replace(baseline, fits=fits)
 
 
 def _scored(contender: Contender, scorer: Scorer, on_test: Scorer | None) -> Placing:

@@ -79,7 +79,7 @@ def _rivals(standings: Standings) -> str:
         verdict = "it is not shown to differ from any other" if close else "it is better than all the others"
     else:
         rest = _names(beaten) if len(beaten) == 1 else f"the other {len(beaten):,}"
-        verdict = f"it is better than {rest}, but not shown to differ from {_names(close)}"
+        verdict = f"it is not shown to differ from {_names(close)}, but is better than {rest}"
     basis = "by approximate intervals, " if standings.scorer.approximate else ""
     return f"It {lead}{_p(rivals[0], standings)}; {basis}{verdict}."
 
@@ -145,7 +145,9 @@ def notes(standings: Standings) -> Iterator[str]:
         if contest.truth.weights is not None and not one.weighted:
             yield f"{one.name} takes no row weights, so it counts every row alike."
     if standings.scorer.pooled:
-        yield "Each split holds out one row, so the predictions are pooled and scored once."
+        yield "The splits are too small to score, so their predictions are pooled and scored once."
+    if standings.baseline.contender is not contest.baseline:
+        yield "Leaving a row out tips the majority against it, so the baseline keeps to one class."
     if contest.reference and standings.reference and standings.reference.name != contest.reference:
         yield f"The reference, {contest.reference}, has no score, so the winner takes its place."
     for placing in standings.placings:

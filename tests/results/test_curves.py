@@ -85,9 +85,9 @@ def test_a_validation_curve_equals_scikit_learns():
 def test_two_axes_draw_a_heat_map_and_an_unlimited_value_comes_last():
     shown = trees([None, 1, 3], [1, 20])
     assert shown["validation_curve"].frame["model.max_depth"].unique().tolist() == ["1", "3", "none"]
-    cells = shown["heat_map"].frame.set_index("model.max_depth")
+    cells = shown["heat_map"].frame.set_index("model.max_depth \\ model.min_samples_leaf")
     plain = [fit(TREE, *NOISY, split).held_out.values == NOISY[1][split.held_out] for split in SPLITS]
-    assert cells.shape == (3, 2) and cells.loc["none", "min_samples_leaf=1"] == pytest.approx(np.mean(plain))
+    assert cells.shape == (3, 2) and cells.loc["none", "1"] == pytest.approx(np.mean(plain))
 
 
 def test_bias_and_variance_recover_what_was_put_in():

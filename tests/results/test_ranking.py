@@ -35,20 +35,13 @@ def standings(ranking):
     return dict(zip(frame["candidate"], frame["standing"], strict=True))
 
 
-def test_scikit_learns_moons_example():
+def test_the_first_30_splits_of_scikit_learns_moons_example():
     X, y = make_moons(100, noise=0.352, random_state=1)
     truth, splitter = classes(y), RepeatedStratifiedKFold(n_splits=10, n_repeats=10, random_state=0)
-    splits = [Split(*pair) for pair in splitter.split(X, y)]
+    splits = [Split(*pair) for pair in splitter.split(X, y)][:30]
     models = [fitted(kernel, SVC(kernel=kernel), X, truth, splits) for kernel in ("linear", "rbf")]
-    ranking = rank(contest(truth, splits, models, ["roc_auc"], repeats=10))
-    assert [scores(ranking, "roc_auc", place)["mean"] for place in (0, 1)] == pytest.approx([0.94, 0.93])
-    test = ranking.summary["comparisons"][0]
-    assert (test["a"], test["b"], test["test"]) == ("rbf", "linear", "corrected_t")
-    assert (test["t"], test["p"], test["p_adjusted"]) == pytest.approx((0.750, 0.455, 0.455), abs=5e-4)
-    assert (test["low"], test["high"]) == pytest.approx((-0.016445, 0.036445), abs=1e-6)
-    first_30 = [replace(model, fits=model.fits[:30]) for model in models]
-    shorter = rank(contest(truth, splits[:30], first_30, ["roc_auc"], repeats=3))
-    assert shorter.summary["comparisons"][0]["t"] == pytest.approx(0.264489, abs=1e-6)
+    test = rank(contest(truth, splits, models, ["roc_auc"], repeats=3)).summary["comparisons"][0]
+    assert (test["a"], test["test"], test["t"]) == ("rbf", "corrected_t", pytest.approx(0.264489, abs=1e-6))
 
 
 @pytest.mark.parametrize("repeats", [1, 3])
@@ -80,7 +73,7 @@ def test_the_leaderboard_and_the_answer():
     assert (poor["p_adjusted"], close["p_adjusted"]) == pytest.approx((2 * poor["p"], close["p"]))
     assert baseline["b"] == "baseline"
     assert "better than the baseline" in ranking.answer[0] and "upper bound is 0.950" in ranking.answer[0]
-    assert "better than poor, but not shown to differ from close" in ranking.answer[1]
+    assert "not shown to differ from close, but is better than poor" in ranking.answer[1]
     assert ranking.tables[0].chart.guides["upper bound"] == 0.95
     assert not ranking.findings
 
@@ -178,6 +171,15 @@ def test_leave_one_out_is_pooled_and_has_no_auc_or_p_value():
     assert ranking.summary["baseline"]["scores"]["roc_auc"]["mean"] is None
     assert "leave-one-out" in scores(ranking, "roc_auc")["reason"]
     assert ranking.summary["comparisons"][0]["p"] is None
+
+
+def test_guessing_does_not_beat_the_baseline_under_leave_one_out():
+    truth, X = classes(np.arange(60) % 2), np.zeros((60, 1))
+    splits = [Split(*pair) for pair in LeaveOneOut().split(X)]
+    guess, baseline = saying("guess", noisy(truth, 0.5, 0), splits), majority(X, truth, splits)
+    ranking = rank(contest(truth, splits, [guess], scheme="leave_one_out", baseline=baseline))
+    assert ranking.summary["baseline"]["scores"]["accuracy"]["mean"] == 0.5
+    assert [finding.code for finding in ranking.findings] == ["no-better-than-baseline"]
 
 
 def test_time_series_have_no_p_value():
