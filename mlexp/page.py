@@ -44,7 +44,7 @@ class Chart:
     log_x: bool = False
     diagonal: bool = False
     guides: dict[str, float] = field(default_factory=dict)
-    """Labelled reference lines on the value axis, such as the baseline's score."""
+    """Labelled reference lines on the value axis, such as the baseline's score. In a histogram, heights."""
 
 
 @dataclass(frozen=True)

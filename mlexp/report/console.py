@@ -92,11 +92,11 @@ def _for_terminal(table: Table) -> Layout:
         return Layout([_starred(column) for column in layout.columns], layout.standings, key + layout.notes)
     if len(table.frame) == 2 and BASELINE in layout.standings and FAILED not in layout.standings:
         return _by_metric(table)
-    key = "   ".join(f"{MARKS[kind]} {MEANINGS[kind]}" for kind in MARKS if kind in layout.standings)
-    if not key:
+    legend = "   ".join(f"{MARKS[kind]} {MEANINGS[kind]}" for kind in MARKS if kind in layout.standings)
+    if not legend:
         return layout
     marks = Column("", [MARKS.get(standing, "") for standing in layout.standings], importance=ESSENTIAL)
-    return Layout([marks, *layout.columns], layout.standings, [key, *layout.notes])
+    return Layout([marks, *layout.columns], layout.standings, [legend, *layout.notes])
 
 
 def _starred(column: Column) -> Column:
@@ -129,10 +129,9 @@ def _widest(column: Column) -> int:
 
 def _least_width(column: Column) -> int:
     """Numbers never wrap. Text does, and so do headers."""
-    if column.numbers is None:
-        return min(_widest(column), NARROWEST_TEXT)
-    longest_word = max(map(cell_len, column.header.split()), default=1)
-    return max(min(longest_word, NARROWEST_TEXT), *map(cell_len, column.cells))
+    header = min(max(map(cell_len, column.header.split()), default=1), NARROWEST_TEXT)
+    cells = max(map(cell_len, column.cells))
+    return max(header, min(cells, NARROWEST_TEXT) if column.numbers is None else cells)
 
 
 def _narrowest(columns: list[Column]) -> int:

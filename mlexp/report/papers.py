@@ -21,7 +21,6 @@ LATEX = {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
     "`": r"\textasciigrave{}",
-    "'": r"\textquotesingle{}",
     '"': r'\texttt{"}',
     # At the start of a row, these would be read as arguments of the line break before them.
     "[": "{[}",
@@ -46,8 +45,9 @@ def latex(table: Table) -> str:
     lines = [
         r"% Needs \usepackage{booktabs}",
         r"\begin{table}",
-        r"\centering\small",
+        r"\centering",
         rf"\caption{{{_caption(table, layout, escape_latex, DAGGER)}}}",
+        rf"\smallskip{_type_size(layout)}\setlength{{\tabcolsep}}{{4pt}}",
         rf"\begin{{tabular}}{{{alignment}}}",
         *(r"\toprule", header, r"\midrule", *body, r"\bottomrule"),
         r"\end{tabular}",
@@ -93,6 +93,12 @@ def _known_to_pdflatex(letter: str) -> bool:
         return True
     base, *accents = unicodedata.normalize("NFD", letter)
     return letter < "\u017f" and base in string.ascii_letters and OGONEK not in accents
+
+
+def _type_size(layout: Layout) -> str:
+    """The largest that is likely to fit the text of an article."""
+    letters = sum(2 + max(map(len, [column.header, *column.cells])) for column in layout.columns)
+    return r"\small" if letters <= 78 else r"\footnotesize" if letters <= 86 else r"\scriptsize"
 
 
 def _latex_cell(text: str, column: Column) -> str:

@@ -1,10 +1,13 @@
 """Predictions as a file of the user's choosing."""
 
 import json
+import math
 from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as compute
 
 from mlexp.errors import UserError
 from mlexp.runs.files import whole
@@ -12,6 +15,8 @@ from mlexp.runs.spreadsheet import csv_bytes
 
 ROWS_AT_ONCE = 100_000
 TABLE_SUFFIXES = (".csv", ".parquet", ".jsonl")
+
+_encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
 
 
 def check_format(path: Path, has_sentences: bool) -> None:
@@ -48,13 +53,21 @@ def csv_pieces(frame: pd.DataFrame) -> Iterator[bytes]:
 
 
 def _json_lines(frame: pd.DataFrame) -> bytes:
-    """pandas' own writer rounds numbers."""
-    cells = frame.astype(object).where(frame.notna(), None)
-    encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
-    names = list(frame.columns)
-    return "".join(
-        encode(dict(zip(names, row, strict=True))) + "\n" for row in cells.to_numpy().tolist()
-    ).encode()
+    """Column by column: pandas' own writer rounds numbers, and `json` is slow on single rows."""
+    fields = [
+        compute.binary_join_element_wise(_encode(str(name)), _json_values(values), ": ")
+        for name, values in frame.items()
+    ]
+    lines = compute.binary_join_element_wise(*fields, ", ").to_pylist()
+    return ("{" + "}\n{".join(lines) + "}\n").encode()
+
+
+def _json_values(values: pd.Series) -> pa.Array:
+    if values.dtype.kind in "iuf":
+        return pa.array(values.replace([math.inf, -math.inf], math.nan)).cast(pa.string()).fill_null("null")
+    codes, distinct = pd.factorize(values)
+    # A missing value has the code -1, which picks the last.
+    return pa.array([*map(_encode, distinct.tolist()), "null"]).take(codes % (len(distinct) + 1))
 
 
 def _conll(frame: pd.DataFrame, sentence: str, word: str) -> bytes:

@@ -1,11 +1,17 @@
 import shutil
+from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
+from mlexp.commands.options import Options
+from mlexp.commands.publish import publish
+from mlexp.commands.run import load_run
 from mlexp.page import Finding, Page
 from mlexp.report import html
 from mlexp.report.drawing import Drawing, draw
+from mlexp.runs.folder import RunFolder
 from tests.report.examples import AWKWARD, confusion, leaderboard, table
 
 SCRIPT = "</td></pre></title><script>document.title='ran'</script><img src=x>"
@@ -48,6 +54,12 @@ def browser():
 
 @pytest.fixture
 def opened(browser, report):
+    with watched(browser, report) as tab:
+        yield tab
+
+
+@contextmanager
+def watched(browser, report):
     """The report in a browser, which must see no error and no request but for the page itself."""
     tab = browser.new_page(viewport={"width": 1280, "height": 900}, offline=True)
     complaints, requests = [], []
@@ -97,6 +109,15 @@ def test_sorting(opened):
 def test_a_phone_needs_no_sideways_scrolling(opened):
     opened.set_viewport_size({"width": 360, "height": 700})
     assert opened.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_the_report_of_a_real_comparison(browser, tmp_path):
+    page = load_run(Path(__file__).parents[1] / "runs/stored/version_1/compare").page
+    run = publish(RunFolder.start(tmp_path, "compare", "penguins"), page, Options(tmp_path, jobs=1))
+    with watched(browser, run.path / "report.html") as tab:
+        assert tab.locator("img").count() == sum(shown.chart is not None for shown in page.tables) > 3
+        assert tab.locator("#leaderboard b").first.inner_text() == run.metrics["best"]
+        assert "Gentoo" in tab.locator("main").inner_text()
 
 
 def test_the_page_stays_under_three_megabytes():

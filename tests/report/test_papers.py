@@ -45,6 +45,12 @@ def test_latex_compiles_whatever_the_text(tmp_path):
     assert "Missing character" not in compiled(tmp_path, leaderboard(AWKWARD), rows)
 
 
+def test_the_default_leaderboard_fits_an_article(tmp_path):
+    names = ["logistic_regression", "b", "c", "d", "baseline"]
+    board = leaderboard(names, metrics=("accuracy", "f1", "precision", "recall", "roc_auc"))
+    assert "Overfull" not in compiled(tmp_path, board)
+
+
 def test_markdown_renders_as_written():
     tokens = MarkdownIt().enable("table").parse(markdown(table("t", None, {"name": HOSTILE, "n": 1})))
     inline = [token.children for token in tokens if token.type == "inline"]

@@ -59,11 +59,19 @@ def histogram(sheet: Sheet) -> None:
             spread = np.where(high > low, 0, 0.4)
             look = {"facecolor": colour(position), "alpha": 0.6 if chart.series else 1, "edgecolor": "white"}
             heights = np.nan_to_num(numbers(rows[chart.y]))
-            rectangles(plot, low - spread, high + spread, 0, heights, linewidth=0.4, **look)
+            rectangles(
+                plot,
+                low - spread,
+                high + spread,
+                0,
+                heights,
+                linewidth=0.4 if len(frame) <= 60 else 0,
+                **look,
+            )
             sheet.explain_area(level, colour(position))
         plot.set_ylim(bottom=0)
         plot.xaxis.grid(False)
-        sheet.guides(plot, vertical=True)
+        sheet.guides(plot, vertical=False)
 
 
 def surface(sheet: Sheet) -> None:

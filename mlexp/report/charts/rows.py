@@ -35,7 +35,7 @@ class Marks:
 def bars(sheet: Sheet) -> None:
     chart = sheet.chart
     has_whiskers = bool(chart.low and chart.high)
-    written = len(sheet.frame) <= MOST_VALUES_WRITTEN and not has_whiskers
+    written = len(sheet.frame) <= MOST_VALUES_WRITTEN and not has_whiskers and not chart.panel
 
     def draw(marks: Marks) -> None:
         lengths, half = numbers(marks.frame[chart.x]), marks.thickness / 2
@@ -100,7 +100,7 @@ def _draw_rows(
     panels = sheet.panels()
     several = len(panels) > 1
     names = [sheet.first(list(frame[chart.y].unique()), MOST_ROWS, "rows") for frame in panels.values()]
-    room, lines = (1.5, 1) if several else (2.6, 3 if len(names[0]) <= 12 else 2)
+    room, lines = (1.85, 1) if several else (2.6, 3 if len(names[0]) <= 12 else 2)
     labels = [[letters.label(name, room, lines) for name in shown] for shown in names]
     every_label = [label for shown in labels for label in shown]
     # Series stand side by side only where a label has more than one.
@@ -110,7 +110,7 @@ def _draw_rows(
     pitch = 0.14 * max(lines, abreast) + (0.05 if several else 0.09)
     gap, width = (
         letters.width(*every_label) + 0.15,
-        1.9 if several else 4.4 if chart.kind == "intervals" else 3.6,
+        1.6 if several else 4.4 if chart.kind == "intervals" else 3.6,
     )
     heights = [max(pitch * len(shown), 0.35 if several else 0.9) + 0.1 for shown in names]
     plots = sheet.plots(list(panels), width, heights, gap + (0.3 if chart.y_label else 0), right=right)

@@ -27,7 +27,7 @@ from mlexp.report.charts.lettering import LINE, Lettering
 from mlexp.report.charts.style import INK, MUTED, SMALL
 from mlexp.report.drawing import DOTS_PER_INCH
 
-WIDEST = 10.8
+WIDEST = 11.6
 MOST_PANELS = 24
 MOST_IN_LEGEND = 24
 ABOVE, RIGHT, EDGE = 2.2, 1.6, 0.3

@@ -1,0 +1,46 @@
+"""Runs that earlier versions wrote must go on working."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import sklearn
+
+import mlexp
+from mlexp.commands import history
+from mlexp.commands.options import Options
+from mlexp.commands.verify import verify_run
+from mlexp.errors import UserError
+
+STORED = Path(__file__).parent / "stored"
+DATA = Path(__file__).parents[2] / "data"
+
+
+@pytest.fixture(params=["version_1/compare", "version_1/train"])
+def run(request):
+    return mlexp.load_run(STORED / request.param)
+
+
+def test_it_opens_and_shows(run, tmp_path, capsys):
+    assert run.status == "finished"
+    assert run.tables["summary"]["candidate"][0] == run.metrics["best"]
+    assert {"candidate", "part", "split", "row", "truth", "prediction"} <= set(run.predictions)
+    history.show(str(run.path), Options(tmp_path))
+    assert run.page.answer[0] in capsys.readouterr().out
+
+
+def test_it_verifies(run, tmp_path):
+    verdict = verify_run(str(run.path), Options(tmp_path, jobs=1))
+    assert (verdict["data"]["differences"], verdict["numbers"]["differences"]) == ([], [])
+
+
+def test_its_model_predicts_or_says_how_to_refit(run):
+    is_regression = run.metrics["task"] == "regression"
+    rows = pd.read_csv(DATA / ("cars.csv" if is_regression else "penguins.csv"))
+    if run.folder.facts["versions"]["scikit-learn"] != sklearn.__version__:
+        with pytest.raises(UserError, match=r"Fit it again with: mlexp .*config\.yaml"):
+            run.predict(rows)
+    elif is_regression:
+        assert run.predict(rows)["prediction"].corr(rows["mpg"]) > 0.85
+    else:
+        assert (run.predict(rows)["prediction"] == rows["species"]).mean() > 0.95
