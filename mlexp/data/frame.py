@@ -49,10 +49,11 @@ class FrameBuilder:
         rule, convert = self.rule_of(first), Converter(self.say, strict=self.is_used(name))
         try:
             values, rule = Converter(self.say)(first, rule)
-        except UserError:
+        except UserError as error:
             if convert.strict:
                 raise
             values, rule = convert(first, infer_words(first))
+            self.say(f"The unused column {name!r} is read as {rule.type}, as {error.place} does not fit.")
         if rule.type == "number" and _may_count_days(values):
             self.say(f"Column {name!r} is read as numbers. If it holds dates, say so under `types`.")
         pieces = [values, *(convert(cells, rule)[0] for cells in others)]

@@ -166,6 +166,13 @@ def test_the_sheet_is_the_one_with_a_table_or_the_one_named(read, refusal):
     )
 
 
+def test_a_stray_cell_in_the_far_corner_is_refused(refusal):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["XFD1048576"] = "x", "oops"
+    book.save(stream := io.BytesIO())
+    assert "Delete the stray cells" in refusal(stream.getvalue(), "t.xlsx")
+
+
 def test_json_may_nest_and_hold_lists(read, refusal):
     records = [{"user": {"age": 3}, "tags": ["a", "b"], "ok": True}, {"tags": [], "OK": False}]
     frame = read(json.dumps({"count": 2, "results": records}), "t.json").frame

@@ -81,7 +81,8 @@ def read_conll(source: Source) -> Table:
     if like:
         fitting = [known for known in (like.names, like.inputs) if len(known) - 1 == width]
         may_be_plain = source.suffix not in FORMATS["conll"].suffixes and "\t" not in text
-        is_tabular = fitting and (lines.widths == width).all() and (width == 1 or lines.sentences[-1] > 1)
+        has_gaps = lines.sentences[-1] > 1 or source.suffix == like.suffix
+        is_tabular = fitting and (lines.widths == width).all() and (width == 1 or has_gaps)
         if may_be_plain and not is_tabular:
             return read_plain(text, source)
         names = [name for name in (fitting or [like.names])[0] if name != SENTENCE]

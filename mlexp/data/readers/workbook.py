@@ -33,6 +33,8 @@ def read(source: Source) -> Table:
         with CalamineWorkbook.from_filelike(content) as workbook:
             sheet, rows, others = _chosen_sheet(workbook, source)
     except (CalamineError, zipfile.BadZipFile) as error:
+        if "limit" in str(error):
+            raise source.error(f"{error}. Delete the stray cells far outside the table.") from None
         message = f"it is cut short, locked, or no workbook ({error}). If it is text, set `format: csv`."
         raise source.error(message) from None
     start = find_start(_head(rows, source), source)
