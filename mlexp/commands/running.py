@@ -102,7 +102,8 @@ def _resources(options: Options) -> Iterator[Resources]:
 
 def _start(verb: str, experiments: list[Experiment], studies: list[Study], options: Options) -> RunFolder:
     folder = RunFolder.start(options.runs_dir, verb, experiments[0].name)
-    folder.write_config(yaml_io.dump(experiments[0].resolved()))
+    for number, experiment in enumerate(experiments, start=1):
+        folder.write_config(yaml_io.dump(experiment.resolved()), number)
     problems = {
         blueprint.problem: None for study in studies for one in study.entrants for blueprint in one.blueprints
     }

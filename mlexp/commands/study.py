@@ -101,7 +101,7 @@ def plan(verb: str, experiment: Experiment, name: str, candidates: list[Candidat
         entrants.append(_entrant(candidate, own, experiment, metrics[0]))
     if candidates is None:
         entrants = _affordable(entrants, len(chosen.splits[0].train), notes)
-    baseline = Candidate("baseline", config, [Recipe(problem.task.baseline)], {"model": "baseline"})
+    baseline = Candidate("baseline", config, [_baseline_recipe(entrants[0])], {"model": "baseline"})
     for entrant in entrants:
         _check(entrant, chosen, evaluation)
     notes += [*remarks.on_entrants(entrants, evaluation), *chosen.notes]
@@ -155,6 +155,12 @@ def _entrant(
         distinct = {identity(blueprint).whole: blueprint for blueprint in reversed(blueprints)}
         blueprints = [blueprint for blueprint in blueprints if blueprint in distinct.values()]
     return Entrant(candidate, blueprints)
+
+
+def _baseline_recipe(first: Entrant) -> Recipe:
+    """A clustering is scored on its own features, so its baseline needs the same."""
+    task, recipe = first.blueprints[0].problem.task, first.blueprints[0].recipe
+    return Recipe(task.baseline) if task.supervised else replace(recipe, model=task.baseline)
 
 
 def _recipes_without_model(experiment: Experiment, name: str) -> list[Recipe]:

@@ -1,6 +1,5 @@
 """Thin wrappers that pipelines need."""
 
-from inspect import signature
 from typing import Any, Self
 
 import numpy as np
@@ -17,8 +16,7 @@ def takes_weights(model: Any) -> bool:
     inner = [getattr(model, name, None) for name in ("regressor", "estimator", "final_estimator")]
     inner += [member for _, member in getattr(model, "estimators", [])]
     inner = [member for member in inner if hasattr(member, "fit")]
-    parameters = signature(model.fit).parameters.values()
-    hands_on = bool(inner) and any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
+    hands_on = type(model).__name__.startswith(("TransformedTarget", "Voting", "Stacking"))
     return (hands_on or has_fit_parameter(model, "sample_weight")) and all(map(takes_weights, inner))
 
 

@@ -110,7 +110,9 @@ def _categories(problem: Problem, columns: list[str], needs: Needs) -> Iterator[
 def _text(problem: Problem, column: str, needs: Needs) -> Iterator[Choice]:
     rows = len(problem.dataset.parts["train"])
     reduced = needs.dense and not needs.non_negative
-    for name, component in text.automatic(needs.dense, problem.characters[column], rows).items():
+    for name, component in text.automatic(
+        needs.dense or needs.non_negative, problem.characters[column], rows
+    ).items():
         how = f"tf-idf of {name}" + (", reduced by SVD" if reduced else "")
         wrapper = "mlexp.estimators.matrices.Reduced" if reduced else None
         yield Choice(f"{column} {name}", component, [column], how, wrapper)

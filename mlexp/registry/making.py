@@ -1,6 +1,7 @@
 """A Call to an estimator, with every parameter name and value checked that can be without data."""
 
 import inspect
+import re
 import typing
 import warnings
 from collections.abc import Iterable
@@ -54,7 +55,7 @@ class Maker:
             raise UserError(f"cannot make {kind.__name__}: {error}", key) from error
         if seedable and "random_state" not in parameters and _default(kind, "random_state") != "deprecated":
             estimator.set_params(random_state=self.seed)
-        if parameters and kind.__module__.startswith(("sklearn.", "imblearn.")):
+        if parameters and call.path.startswith(KNOWN_PACKAGES) and not _has_our_signature(kind):
             _probe(estimator, key)
         return estimator
 
@@ -62,6 +63,10 @@ class Maker:
 @cache
 def signature(kind: type) -> dict[str, inspect.Parameter]:
     return dict(inspect.signature(kind).parameters)
+
+
+def _has_our_signature(kind: Any) -> bool:
+    return getattr(kind.__init__, "__module__", "").startswith("mlexp.")
 
 
 def _default(kind: type, name: str) -> Any:
@@ -77,14 +82,13 @@ def _checked(kind: type, name: str, value: Any, key: Key, options: Iterable[str]
     default = _default(kind, name)
     if isinstance(default, str) and default == "deprecated":
         raise UserError(f"scikit-learn has deprecated this parameter of {kind.__name__}.", (*key, name))
-    if kind.__module__.startswith("mlexp.") and not hasattr(value, "get_params"):
+    if _has_our_signature(kind) and not hasattr(value, "get_params"):
         try:
             return _validator(kind, name).validate_python(value)
         except ValidationError as error:
-            wanted = "; or ".join(
-                dict.fromkeys(item["msg"].removeprefix("Input ") for item in error.errors())
-            )
-            raise UserError(f"{value!r} is not valid: it {wanted}.", (*key, name)) from error
+            wanted = dict.fromkeys(re.sub("^Value error, ", "", item["msg"]) for item in error.errors())
+            reasons = "; or ".join(re.sub("^Input", "it", reason) for reason in wanted).rstrip(".")
+            raise UserError(f"{value!r} is not valid: {reasons}.", (*key, name)) from error
     # YAML has no tuples, and scikit-learn insists on some.
     return tuple(value) if isinstance(value, list) and isinstance(default, tuple) else value
 

@@ -8,7 +8,7 @@ from mlexp.results.contest import Contest
 from mlexp.results.evidence import Evidence
 from mlexp.results.ranking import Ranking
 
-VIEWS_OF_EVERY_TASK = ("curves", "choices", "breakdown", "rule", "topics", "ratings")
+VIEWS_OF_EVERY_TASK = ("curves", "choices", "breakdown", "rule", "topics", "ratings", "hand_in")
 
 
 def ranking_page(title: str, command: str, rows: int, contest: Contest, ranking: Ranking) -> Page:

@@ -27,6 +27,14 @@ def committee(call: Call, context: Context) -> Call:
     return call.with_defaults(estimators=[Component(name) for name in (linear, "random_forest", "knn")])
 
 
+def stack(call: Call, context: Context) -> Call:
+    # scikit-learn's own defaults, spelled out so that the unfitted model shows what it can do.
+    final = (
+        "logistic_regression" if context.problem.task.role == "classifier" else "sklearn.linear_model.RidgeCV"
+    )
+    return committee(call, context).with_defaults(final_estimator=Component(final))
+
+
 FOREST = Model(
     summary="A random forest",
     classifier="sklearn.ensemble.RandomForestClassifier",
@@ -103,7 +111,7 @@ ENTRIES = {
         reads="rows",
         wraps="pipelines",
         inner_splits=True,
-        adapt=committee,
+        adapt=stack,
         seconds=lambda rows, columns: 6 * FOREST.seconds(rows, columns),
     ),
 }

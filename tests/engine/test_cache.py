@@ -1,0 +1,96 @@
+import os
+
+import pytest
+
+import mlexp
+from mlexp.engine.cache import Cache
+from tests.tables import houses
+
+pytestmark = pytest.mark.usefixtures("undrawn")
+
+PLUGIN = """
+from sklearn.dummy import DummyRegressor
+
+class Fixed(DummyRegressor):
+    def predict(self, X):
+        from level import LEVEL
+        return [LEVEL] * X.shape[0]
+"""
+
+
+@pytest.fixture
+def run(tmp_path):
+    houses(80)[["size", "district", "price"]].to_csv(tmp_path / "houses.csv", index=False)
+
+    def compare(
+        model="{type: ridge, alpha: {grid: [1, 1000]}}", file="houses.csv", metric="rmse", **arguments
+    ):
+        evaluation = f"{{folds: 3, metrics: [{metric}], learning_curve: false}}"
+        config = tmp_path / "config.yaml"
+        config.write_text(
+            f"dataset: {{path: {file}, target: price}}\nmodel: {model}\nevaluation: {evaluation}\n"
+        )
+        done = mlexp.compare(config, runs_dir=tmp_path / "runs", quiet=True, **arguments)
+        return done.folder.facts["fits"]["fitted"], done.metrics["candidates"]
+
+    return compare
+
+
+def edit_keeping_date(path, old, new):
+    before = path.stat()
+    path.write_text(path.read_text().replace(old, new, 1))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def test_only_new_work_is_fitted(run):
+    fitted, scores = run()
+    assert fitted == 3 * 3 + 1
+    assert run() == (0, scores)
+    assert run(metric="mae")[0] == 0
+    assert run("{type: ridge, alpha: {grid: [1, 1000, 5000]}}")[0] == 3
+    assert run(cache=False) == (fitted, scores)
+
+
+def test_a_moved_file_is_a_hit_and_an_edited_one_a_miss(run, tmp_path):
+    fitted, scores = run()
+    moved = (tmp_path / "houses.csv").rename(tmp_path / "moved.csv")
+    assert run(file="moved.csv") == (0, scores)
+    edit_keeping_date(moved, "east", "west")
+    assert run(file="moved.csv")[0] == fitted
+
+
+def test_an_edit_to_what_a_plugin_imports_is_a_miss(run, tmp_path):
+    (tmp_path / "fixed.py").write_text(PLUGIN)
+    (tmp_path / "level.py").write_text("LEVEL = 50000.0\n")
+    _, (near,) = run("fixed.Fixed")
+    assert run("fixed.Fixed") == (0, [near])
+    edit_keeping_date(tmp_path / "level.py", "5", "9")
+    _, (far,) = run("fixed.Fixed")
+    assert far["scores"]["rmse"]["mean"] > 3 * near["scores"]["rmse"]["mean"]
+
+
+def test_damaged_entries_are_fitted_again(run, tmp_path):
+    first = run()
+    for number, entry in enumerate((tmp_path / "runs" / ".cache").iterdir()):
+        data = entry.read_bytes()
+        entry.write_bytes(data[: len(data) // 2] if number % 2 else data[:-9] + bytes(8) + b"x")
+    assert run() == first
+
+
+def test_a_cache_that_cannot_be_written_changes_nothing(run, tmp_path):
+    (tmp_path / "runs").mkdir()
+    (tmp_path / "runs" / ".cache").write_text("in the way")
+    assert run() == run(cache=False)
+
+
+def test_the_entries_used_longest_ago_go_first(tmp_path):
+    cache = Cache(tmp_path, most_bytes=100_000)
+    for number in range(30):
+        cache.put(str(number), bytes(10_000))
+        os.utime(cache.folder / str(number), (number, number))
+        assert cache.get("0") is not None
+    cache.trim()
+    assert cache.get("29") is not None
+    assert cache.get("1") is None
+    assert 0 < cache.clear() <= 100_000
+    assert cache.get("0") is None

@@ -1,0 +1,158 @@
+"""Fits that fail, hang or die, and runs that are stopped, here and on a cluster."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import psutil
+import pytest
+
+import mlexp
+from tests.tables import houses
+
+pytestmark = pytest.mark.usefixtures("undrawn")
+
+PLUGIN = """
+import os, signal, time
+from pathlib import Path
+from sklearn.base import BaseEstimator, RegressorMixin
+
+class Moody(RegressorMixin, BaseEstimator):
+    def __init__(self, mood="well", signs=""):
+        self.mood, self.signs = mood, signs
+
+    def fit(self, X, y):
+        if self.mood == "raises":
+            raise ValueError("not today")
+        if self.mood == "dies":
+            os.kill(os.getpid(), signal.SIGKILL)
+        if self.mood == "scribbles":
+            X[:] = 0
+        if self.mood == "waits":
+            Path(self.signs, f"waiting-{os.getpid()}").touch()
+            for _ in range(1200):
+                if not Path(self.signs, "go").exists():
+                    time.sleep(0.05)
+        self.mean_ = y.mean()
+        return self
+
+    def predict(self, X):
+        return [self.mean_] * len(X)
+"""
+
+
+@pytest.fixture
+def config(tmp_path):
+    houses(60)[["size", "age", "price"]].to_csv(tmp_path / "houses.csv", index=False)
+    (tmp_path / "moods.py").write_text(PLUGIN)
+
+    def write(*moods, **evaluation):
+        moody = {"type": "moods.Moody", "signs": str(tmp_path)}
+        content = {
+            "dataset": {"path": "houses.csv", "target": "price"},
+            "model": {"grid": {"ridge": "ridge", **{mood: moody | {"mood": mood} for mood in moods}}},
+            "evaluation": {"folds": 2, "learning_curve": False, **evaluation},
+        }
+        (tmp_path / "config.yaml").write_text(json.dumps(content))
+        return tmp_path / "config.yaml"
+
+    return write
+
+
+def by_name(metrics):
+    return {candidate["name"]: candidate for candidate in metrics["candidates"]}
+
+
+def start(stack, *arguments, **options):
+    process = subprocess.Popen(
+        [sys.executable, "-m", *map(str, arguments)], start_new_session=True, **options
+    )
+    stack.enter_context(process)
+    stack.callback(lambda: process.poll() is None and os.killpg(process.pid, signal.SIGKILL))
+    return process
+
+
+def until(condition):
+    for _ in range(1200):
+        if found := condition():
+            return found
+        time.sleep(0.05)
+    pytest.fail("it never happened")
+
+
+def waiting_workers(folder):
+    return [int(path.name.removeprefix("waiting-")) for path in folder.glob("waiting-*")]
+
+
+def is_gone(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_each_mishap_fails_its_own_candidate_alone(config, tmp_path):
+    alone = by_name(mlexp.compare(config(), runs_dir=tmp_path / "runs", quiet=True, cache=False).metrics)
+    run = mlexp.compare(config("scribbles", "raises", "dies"), runs_dir=tmp_path / "runs", quiet=True, jobs=1)
+    errors = run.tables["summary"].set_index("candidate")["error"]
+    assert run.status == "failed"
+    assert "not today" in errors["raises"]
+    assert "died" in errors["dies"]
+    assert by_name(run.metrics)["dies"]["status"] == "failed"
+    assert by_name(run.metrics)["ridge"]["scores"] == alone["ridge"]["scores"]
+
+
+def test_a_fit_is_stopped_at_the_timeout(config, tmp_path):
+    run = mlexp.compare(config("waits", timeout=3), runs_dir=tmp_path / "runs", quiet=True, jobs=2)
+    assert "timeout of 3 s" in run.tables["summary"].set_index("candidate")["error"]["waits"]
+    assert run.metrics["best"] == "ridge"
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_run_ends_its_workers_and_resumes(config, tmp_path, stop):
+    runs, path = tmp_path / "runs", config("waits")
+    with ExitStack() as stack:
+        process = start(
+            stack, "mlexp", "compare", path, "--runs-dir", runs, "--jobs", 4, stdout=subprocess.DEVNULL
+        )
+        until(lambda: len(waiting_workers(tmp_path)) == 2 and len(list(runs.glob(".cache/" + "?" * 64))) == 4)
+        process.send_signal(stop)
+        assert process.wait() == (130 if stop == signal.SIGINT else -stop)
+        until(lambda: all(map(is_gone, waiting_workers(tmp_path))))
+    (folder,) = runs.glob("2*")
+    assert json.loads((folder / "run.json").read_text())["status"] != "finished"
+    if stop == signal.SIGINT:
+        assert by_name(json.loads((folder / "metrics.json").read_text()))["ridge"]["status"] == "ok"
+
+    (tmp_path / "go").touch()
+    resumed = mlexp.compare(path, runs_dir=runs, quiet=True)
+    assert resumed.status == "finished"
+    assert resumed.folder.facts["fits"]["reused"] >= 4
+
+
+def test_a_cluster_gives_the_same_numbers_though_a_worker_is_killed(config, tmp_path):
+    pytest.importorskip("distributed")
+    path, elsewhere, contact = config("waits"), tmp_path / "elsewhere", tmp_path / "scheduler.json"
+    elsewhere.mkdir()
+    quiet = {"cwd": elsewhere, "stderr": subprocess.DEVNULL}
+    loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    with ExitStack() as stack:
+        start(stack, "dask", "scheduler", *loopback, "--port", 0, "--scheduler-file", contact, **quiet)
+        address = json.loads(until(lambda: contact.exists() and contact.read_text()))["address"]
+        for _ in range(2):
+            start(stack, "dask", "worker", address, *loopback, "--nthreads", 1, "--no-nanny", **quiet)
+        arguments = ["compare", path, "--runs-dir", tmp_path / "runs", "--scheduler", address, "--json"]
+        process = start(stack, "mlexp", *arguments, stdout=subprocess.PIPE)
+        until(lambda: len(waiting_workers(tmp_path)) == 2)
+        os.kill(waiting_workers(tmp_path)[0], signal.SIGKILL)
+        (tmp_path / "go").touch()
+        remote = json.loads(process.communicate(timeout=120)[0])
+        assert process.returncode == 0
+    local = mlexp.compare(path, runs_dir=tmp_path / "runs", quiet=True, cache=False)
+    assert remote["candidates"] == local.metrics["candidates"]
+    assert len(mlexp.load_run(Path(remote["run"])).predict(houses(5))) == 5
