@@ -9,16 +9,18 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import clone
+from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from mlexp.estimators.categories import Ordinal
 from mlexp.estimators.groups import FeatureGroups, Group
 from mlexp.estimators.matrices import Densify, Scale
-from mlexp.estimators.tagger import Tagger
 
 if TYPE_CHECKING:
     from mlexp.registry.problem import Problem
+
+THRESHOLDS = (FixedThresholdClassifier, TunedThresholdClassifierCV)
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class Fitted:
             if isinstance(model, Pipeline):
                 *earlier, model = _steps(model)
                 stages += earlier
-            elif isinstance(model, Tagger):
+            elif hasattr(model, "features_") and hasattr(model, "classifier_"):  # a tagger
                 stages.append(model)
                 model = model.classifier_
             elif hasattr(model, "regressor_") and hasattr(model, "transformer_"):
@@ -60,7 +62,7 @@ class Fitted:
                 model = model.regressor_
             elif len(getattr(model, "calibrated_classifiers_", ())) == 1:
                 model = model.calibrated_classifiers_[0].estimator
-            elif hasattr(model, "estimator_") and not hasattr(model, "estimators_"):
+            elif isinstance(model, THRESHOLDS) or hasattr(model, "labeled_iter_"):  # or self-training
                 model = model.estimator_
             else:
                 return cls(model, tuple(stages), tuple(target_stages))

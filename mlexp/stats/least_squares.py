@@ -135,12 +135,16 @@ def least_squares(
 
 def _orthonormalise(design: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The independent columns, an orthonormal basis of them, and the matrix that turns them into it."""
-    triangle = np.linalg.qr(design, mode="r")
+    triangle = _triangle(design)
     kept = _independent_columns(triangle)
-    inverse = linalg.solve_triangular(np.linalg.qr(triangle[:, kept], mode="r"), np.eye(len(kept)))
+    inverse = linalg.solve_triangular(_triangle(triangle[:, kept]), np.eye(len(kept)))
     spread = np.zeros((design.shape[1], len(kept)))
     spread[kept] = inverse
     return kept, design @ spread, inverse
+
+
+def _triangle(matrix: np.ndarray) -> np.ndarray:
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
 def _independent_columns(matrix: np.ndarray) -> np.ndarray:

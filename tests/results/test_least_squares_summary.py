@@ -69,7 +69,8 @@ def test_weights_and_a_log_target_equal_statsmodels():
     theirs = smf.wls("np.log(spending) ~ age + income + region + size", used, weights=used["count"]).fit()
     assert_same_coefficients(table.frame, theirs)
     assert table.title == "Coefficients for log(spending)"
-    assert table.frame.query("note == 'reference'")["term"].tolist() == ["region=east", "size=large"]
+    dropped = table.frame["term"][table.frame["estimate"].isna()]
+    assert dropped.tolist() == ["region=east (reference)", "size=large (reference)"]
 
 
 def test_without_an_intercept_the_first_column_keeps_every_level():
@@ -83,7 +84,7 @@ def test_a_column_that_earlier_ones_determine_is_aliased():
     rows = plain_rows()[0].eval("total = a + b")
     said = shown(learned, evidence_of(rows, "y", "linear_regression"))
     assert_same_coefficients(said["coefficients"].frame, smf.ols("y ~ a + b", rows).fit())
-    assert said["coefficients"].frame["note"].tolist() == ["", "", "", "aliased"]
+    assert said["coefficients"].frame["term"].tolist() == ["(intercept)", "a", "b", "total (aliased)"]
     assert said["inflated-variance"].columns == ["total"]
 
 

@@ -34,7 +34,8 @@ def facts(fitted: Fitted, evidence: Evidence) -> Iterator[Table]:
     if hasattr(estimator, "get_n_leaves"):
         found |= {"leaves": estimator.get_n_leaves(), "depth": estimator.get_depth()}
     if selects_features(estimator) and (weights := fitted.coefficients()) is not None:
-        found |= {"features kept": np.count_nonzero(weights.any(axis=0)), "features in all": weights.shape[1]}
+        found["features kept"] = int(np.count_nonzero(weights.any(axis=0)))
+        found["features in all"] = weights.shape[1]
     if found:
         frame = pd.DataFrame({"fact": list(found), "value": list(found.values())})
         title = "The winner, fitted on all the training rows"

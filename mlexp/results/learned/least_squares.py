@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 SECTION = "Least squares"
 INTERCEPT = "(intercept)"
+REFERENCE, ALIASED = " (reference)", " (aliased)"
 MOST_CELLS = 30_000_000
 MOST_TERMS = 1000
 TERMS_DRAWN = 20
@@ -126,17 +127,15 @@ def _coefficients(fit: LeastSquares, design: Design) -> pd.DataFrame:
     # The first line undoes the centring, which gives even a model without an intercept a constant.
     contrasts = np.vstack([np.r_[1.0, -offsets / scales], np.diag(np.r_[1.0, 1 / scales])[1:]])
     contrasts, places = contrasts[:, 1 - fit.intercept :], np.r_[-1, design.places[kept]]
-    used = contrasts.any(axis=1)
+    used = np.count_nonzero(contrasts, axis=1) > 0
     frame = pd.DataFrame(fit.estimates(contrasts[used]), index=places[used])
     frame.insert(4, "vif", pd.Series(variance_inflation(design.features[:, kept]), index=places[1:]))
     names = {-1: INTERCEPT} if used[0] else {}
     names |= sorted(zip(design.places.tolist(), (meaning.name for meaning in design.meanings), strict=True))
     frame = frame.reindex(list(names))
     frame.insert(0, "term", list(names.values()))
-    dropped = frame.index[frame["estimate"].isna()]
-    if len(dropped):
-        notes = {place: "reference" if place in design.references else "aliased" for place in dropped}
-        frame["note"] = [notes.get(place, "") for place in frame.index]
+    dropped = frame["estimate"].isna()
+    frame.loc[dropped, "term"] += np.where(frame.index[dropped].isin(design.references), REFERENCE, ALIASED)
     return frame
 
 
@@ -233,9 +232,8 @@ def _design_findings(
     ]
     inflated = coefficients[(coefficients["vif"] > HIGH_INFLATION) & ~coefficients["term"].isin(shared)]
     inflated = inflated.sort_values("vif", ascending=False)
-    aliased = (
-        coefficients["term"][coefficients["note"] == "aliased"].tolist() if "note" in coefficients else []
-    )
+    dropped = coefficients["term"][coefficients["estimate"].isna()]
+    aliased = [term.removesuffix(ALIASED) for term in dropped if term.endswith(ALIASED)]
     problems = []
     if len(inflated):
         worst = listed(
