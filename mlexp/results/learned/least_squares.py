@@ -146,9 +146,8 @@ def _caption(design: Design, fitted: Fitted, evidence: Evidence) -> str:
     caption = f"Fitted on {len(design.rows):,} training rows, {units}; `low` and `high` bound a 95% interval."
     if design.references:
         caption += " A level is measured against its column's reference level."
-    if any(hasattr(stage, "get_support") for stage in fitted.stages) or any(
-        map(is_cross_fitted, fitted.groups)
-    ):
+    selected = any(hasattr(stage, "get_support") for stage in fitted.stages)
+    if selected or any(map(is_cross_fitted, fitted.groups)):
         caption += (
             " Features were selected or target-encoded on the same rows, which can make p-values too small."
         )
