@@ -37,6 +37,7 @@ def publish(folder: RunFolder, page: Page, options: Options, status: Status = "f
     for path, part in _pages(folder.path, page):
         write_text(path / REPORT, html.render(part, drawings[path], facts, config, is_part=part is not page))
     folder.finish(status)
+    options.screen.saved(folder.path)
     return Run(folder)
 
 

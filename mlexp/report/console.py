@@ -77,8 +77,14 @@ def tabulate_runs(rows: list[dict[str, Any]], console: Console) -> Grid:
         "score": scores
     }
     grid = _empty_grid(console)
+    room = console.width - sum(max(map(cell_len, texts[name])) + GAP for name in ("run", "status")) - GAP
+    widths = {"score": max(map(cell_len, ["score", *scores]))}
+    if room - widths["score"] < NARROWEST_TEXT:
+        widths["score"] = max(map(cell_len, " ".join(["score", *scores]).split()))
     for header in texts:
-        grid.add_column(header, no_wrap=header in ("run", "status"), overflow="fold")
+        grid.add_column(
+            header, no_wrap=header in ("run", "status"), width=widths.get(header), overflow="fold"
+        )
     for row, *cells in zip(rows, *texts.values(), strict=True):
         style = "" if row["status"] == "finished" else "yellow"
         grid.add_row(*(Text(printable(text, console)) for text in cells), style=style)

@@ -39,7 +39,8 @@ def write(frame: pd.DataFrame, path: Path, sentence_columns: list[str]) -> None:
                 case ".conll":
                     file.write(_conll(frame, *sentence_columns))
     except OSError as error:
-        raise UserError(f"cannot write this file: {error.strerror}.", place=str(path)) from error
+        message = f"cannot write this file ({error.strerror}: {error.filename}). Choose another --output."
+        raise UserError(message, place=str(path)) from error
 
 
 def _pieces(frame: pd.DataFrame) -> Iterator[pd.DataFrame]:

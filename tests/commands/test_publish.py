@@ -13,6 +13,7 @@ from mlexp.commands.options import Options
 from mlexp.commands.run import load_run
 from mlexp.errors import UserError
 from mlexp.page import Chart, Page
+from mlexp.report.terminal import Screen
 from mlexp.runs.folder import RunFolder
 from tests.report.examples import confusion, leaderboard, table
 
@@ -33,7 +34,7 @@ def options(tmp_path, monkeypatch):
 def published(options, page=PAGE):
     folder = RunFolder.start(options.runs_dir, "compare", "demo")
     folder.write_config("name: demo\n")
-    return publishing.publish(folder, page, options)
+    return publishing.publish(folder, page, replace(options, screen=Screen(results=False)))
 
 
 def test_the_files_of_a_run(options):
@@ -60,6 +61,17 @@ def test_a_figure_that_cannot_be_drawn_does_not_lose_the_run(options, capsys):
     assert run.status == "finished" and (run.path / "summary.png").is_file()
     assert "broken.png: The figure could not be drawn" in capsys.readouterr().err
     assert "could not be drawn" in (run.path / "report.html").read_text("utf-8")
+
+
+def test_the_user_is_told_where_the_report_is(options, capsys):
+    run = publishing.publish(RunFolder.start(options.runs_dir, "analyze", "demo"), Page("Demo"), options)
+    assert capsys.readouterr().out.split() == [
+        "Saved",
+        "in",
+        str(run.path),
+        "Report:",
+        str(run.path / "report.html"),
+    ]
 
 
 def test_no_cache_means_none(options):
@@ -136,7 +148,7 @@ def test_list(options, capsys):
     RunFolder.start(options.runs_dir, "train", "newer").record(format_version=99)
     rows = history.list_runs(options)
     assert [row["status"] for row in rows] == ["finished", "unfinished", "unreadable"]
-    assert capsys.readouterr().out.splitlines()[2].split() == [
+    assert capsys.readouterr().out.split()[5:10] == [
         finished.path.name,
         "finished",
         "forest",

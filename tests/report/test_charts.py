@@ -88,6 +88,16 @@ def test_a_bar_in_the_picture_is_as_long_as_its_value():
     assert pixels[0, 0].tolist() == [255, 255, 255]
 
 
+def test_each_region_of_a_surface_has_its_own_colour():
+    x, y = (axis.ravel() for axis in np.meshgrid(range(8), range(2)))
+    example = table(
+        "t", Chart("surface", "x", "y", "c"), {"x": x, "y": y, "c": x.astype(str), "is_point": False}
+    )
+    pixels = np.asarray(Image.open(io.BytesIO(draw(example).png)).convert("RGB"))
+    _, widths = np.unique(pixels[len(pixels) // 3], axis=0, return_counts=True)
+    assert (widths > 35).sum() == 8 + 1  # and the paper
+
+
 def test_critical_difference_joins_those_not_shown_to_differ():
     example = named("critical_difference")
     with charts.composed(example.frame, example.chart) as sheet:

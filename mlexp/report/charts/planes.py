@@ -16,7 +16,7 @@ from mlexp.report.charts.style import MUTED, SMALL, colour, dashes, marker
 MOST_POINTS = 5000
 MOST_POINTS_MARKED = 25
 MOST_NAMES_ON_AXIS = 16
-WHOLE, PANEL = (4.2, 2.7), (2.05, 1.6)
+WHOLE, SQUARE, PANEL = (4.2, 2.7), (3.1, 3.1), (2.05, 1.6)
 
 
 def lines(sheet: Sheet) -> None:
@@ -97,7 +97,7 @@ def surface(sheet: Sheet) -> None:
             shades[up, across] = pd.Index(levels, dtype=object).get_indexer(grid[chart.series].astype(object))
             colours = ListedColormap([colour(position) for position in range(len(levels))])
             limits = Normalize(-0.5, len(levels) - 0.5)
-            plot.pcolormesh(x, y, shades, cmap=colours, norm=limits, alpha=0.22, rasterized=True)
+            plot.pcolormesh(x, y, shades, cmap=colours, norm=limits, alpha=0.28, rasterized=True)
             _points(sheet, plot, points, markeredgecolor="white", markeredgewidth=0.4)
         plot.set(xlim=(x[0], x[-1]), ylim=(y[0], y[-1]))
         plot.grid(False)
@@ -132,7 +132,7 @@ def _planes(
 ) -> Iterator[tuple[Axes, pd.DataFrame]]:
     """Each panel's plot and rows. The axes are scaled before the caller draws, and named after."""
     chart, panels = sheet.chart, sheet.panels()
-    width, height = WHOLE if len(panels) == 1 else PANEL
+    width, height = PANEL if len(panels) > 1 else SQUARE if chart.diagonal else WHOLE
     names = [_names_on_axis(sheet, frame[x]) for frame in panels.values()]
     gaps = [sheet.room_below(labels, width / len(labels)) if labels else 0.26 for labels in names]
     right = 0.9 if chart.kind in ("scatter", "surface") and _by_number(sheet) else 0.15

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib import dates, ticker
 from matplotlib.axis import Axis
 
-INCHES_PER_TICK = {"x": 0.75, "y": 0.5}
+INCHES_PER_TICK = {"x": 0.65, "y": 0.5}
 SUFFIXES = ((1e9, "bn"), (1e6, "M"), (1e3, "k"))
 
 

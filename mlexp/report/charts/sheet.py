@@ -14,7 +14,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.cm import ScalarMappable
-from matplotlib.collections import PolyCollection
+from matplotlib.collections import PolyCollection, QuadMesh
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import offset_copy
@@ -211,11 +211,9 @@ class Sheet:
         ink = pixels.view(np.uint32)[..., 0] != WHITE
         rows, columns = np.flatnonzero(ink.any(axis=1)), np.flatnonzero(ink.any(axis=0))
         picture = Image.fromarray(pixels[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]).convert("RGB")
-        # With a palette the file is half the size, and is written in half the time.
-        picture = ImageOps.expand(picture, 12, "white").quantize(method=Image.Quantize.FASTOCTREE)
-        palette, paper = picture.getpalette() or [], 3 * int(np.asarray(picture)[0, 0])
-        palette[paper : paper + 3] = [255, 255, 255]
-        picture.putpalette(palette)
+        picture = ImageOps.expand(picture, 12, "white")
+        if not any(isinstance(part, QuadMesh) for plot in self.figure.axes for part in plot.collections):
+            picture = _with_palette(picture)
         file = io.BytesIO()
         picture.save(file, "png", compress_level=4, dpi=(DOTS_PER_INCH, DOTS_PER_INCH))
         return file.getvalue()
@@ -224,6 +222,15 @@ class Sheet:
         file = io.BytesIO()
         self.figure.savefig(file, format=extension, bbox_inches="tight", pad_inches=0.05, dpi=300)
         return file.getvalue()
+
+
+def _with_palette(picture: Image.Image) -> Image.Image:
+    """Half the bytes, in half the time. It merges close shades, so it is not for heat maps."""
+    reduced = picture.quantize(method=Image.Quantize.FASTOCTREE)
+    palette, paper = reduced.getpalette() or [], 3 * int(np.asarray(reduced)[0, 0])
+    palette[paper : paper + 3] = [255, 255, 255]
+    reduced.putpalette(palette)
+    return reduced
 
 
 def rectangles(plot: Axes, left: Any, right: Any, bottom: Any, top: Any, **style: Any) -> None:
