@@ -33,11 +33,14 @@ def blocks(page, language):
 @pytest.mark.parametrize("path", sorted(ROOT.glob("configs/*.yaml")), ids=lambda path: path.stem)
 def test_each_config_runs(path):
     text = path.read_text(encoding="utf-8")
-    if "embeddings" in text:
-        pytest.importorskip("onnxruntime")
     named = re.search(r"mlexp (analyze|train|crossval|compare)", text)
     verb = named[1] if named else "compare" if load_experiment(path).has_model else "analyze"
-    run = getattr(mlexp, verb)(path, jobs=1, quiet=True)
+    try:
+        run = getattr(mlexp, verb)(path, set="evaluation.learning_curve=false", jobs=1, quiet=True)
+    except mlexp.UserError as error:
+        if "type: embeddings" in text and re.search("extra|Hugging Face", error.message):
+            pytest.skip(str(error))
+        raise
     assert run.status == "finished"
     assert run.tables
 

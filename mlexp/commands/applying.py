@@ -74,7 +74,7 @@ class SavedModel:
         answers = self._answers(predictions)
         answers |= self._likeliest(predictions, top) if top else self._probabilities(predictions)
         carried = {
-            f"input_{name}" if name in answers else name: dataset.frame[name]
+            f"input_{name}" if name in answers else name: _as_written(dataset.frame[name])
             for name in (*dataset.ids, *self.sentence_columns(dataset))
         }
         return Applied(dataset, predictions, pd.DataFrame(carried | answers, copy=False))
@@ -171,6 +171,11 @@ class SavedModel:
                 predictions, scores=np.pad(predictions.scores, unseen, constant_values=least)
             )
         return replace(truth, values=values, names=names, positive=self.manifest["positive"]), predictions
+
+
+def _as_written(identifiers: pd.Series) -> pd.Series:
+    """Row numbers are read as floats, like all numbers, and must not come back as `1.0`."""
+    return identifiers.convert_dtypes() if identifiers.dtype.kind == "f" else identifiers
 
 
 def _batches(dataset: Dataset) -> list[np.ndarray]:

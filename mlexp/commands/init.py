@@ -25,7 +25,7 @@ def starter_config(experiment: Experiment, screen: Screen) -> str:
     """A config that, unedited, does what `compare` does without one."""
     config = next(iter(experiment.datasets().values()))
     with experiment.located():
-        dataset = load(config)
+        dataset = load(config, used=(), to_learn=False)
         left_out = diagnose(dataset).left_out
         task = infer_task(dataset, config.task) if dataset.target or config.task else None
         truth = task.encode(dataset, config.positive) if task else None

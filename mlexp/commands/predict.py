@@ -76,7 +76,7 @@ def _print_rows(applied: Applied, screen: Screen) -> Screen:
         for piece in exports.csv_pieces(applied.frame):
             screen.verbatim(piece.decode())
         return Screen(screen.quiet, results=False)
-    screen.tables([Table("predictions", "Predictions", "", applied.frame, terminal_rows=ROWS_SHOWN)])
+    screen.tables([Table("", "Predictions", "", applied.frame, terminal_rows=ROWS_SHOWN)])
     if len(applied.frame) > ROWS_SHOWN:
         screen.note(f"To keep all {len(applied.frame):,} rows, add --output FILE.csv.")
     return screen

@@ -29,7 +29,8 @@ MOST_RECIPES = 200_000
 
 CONFIG_SUFFIXES = (".yaml", ".yml")
 _PIPELINE_SECTIONS = ("features", "steps", "model")
-_IMPORT_PATH = re.compile(r"'[^\W\d]\w*([.:][^\W\d]\w*)+'")
+_NEEDS_FOLDER = re.compile(r"'([^\W\d]\w*([.:][^\W\d]\w*)+|embeddings)'")
+"""Import paths and embedding models may name what lies beside the config."""
 
 Places = dict[Key, str]
 """Where each key was set: `spam.yaml:9`, or an option."""
@@ -116,7 +117,7 @@ class Experiment:
         evaluation = self.evaluation.model_dump(mode="json", exclude_unset=True)
         defaults = {"duplicates": self.evaluation.duplicates, "tuning": self.evaluation.tuning.model_dump()}
         content = self._content | {"name": self.name, "evaluation": evaluation | defaults, "seed": self.seed}
-        if _IMPORT_PATH.search(repr([self._grid.value, self.evaluation.metrics])):
+        if _NEEDS_FOLDER.search(repr([self._grid.value, self.evaluation.metrics])):
             content["plugins"] = str(self.folder)
         return {key: content[key] for key in Config.model_fields if content.get(key) is not None}
 
@@ -141,11 +142,12 @@ def _candidates(readings: list[Reading], pipelines: list[tuple[Variant, list[Rec
 
 
 def _plugin_folder(named: str | None, beside: Path) -> Path:
-    """A run's config names the folder that its plug-ins came from. Once that is gone, its copies serve."""
+    """A run's config names the folder that its plug-ins came from. Once they are gone, its copies serve."""
     if named is None:
         return beside
     copies = beside / "plugins"
-    return copies if not Path(named).is_dir() and copies.is_dir() else Path(named)
+    is_gone = any(not Path(named, file.relative_to(copies)).exists() for file in copies.rglob("*.py"))
+    return copies if is_gone else Path(named)
 
 
 def _without(places: Places, key: Key) -> Places:
@@ -165,6 +167,8 @@ def load_experiment(
         content = {str(name): interpret(value, (name,), folder) for name, value in content.items()}
     for place, dotted, value in _changes(target, overrides, models, tune):
         key = split_key(dotted)
+        if key[0] not in content:
+            places[key[:1]] = place
         with _located({(): place}):
             content = with_value(content, key, _interpret_override(value, key))
         places = _without(places, key) | {key: place}

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from mlexp.config.values import is_frame
+from mlexp.config.values import IN_MEMORY, is_frame
 from mlexp.errors import no_such
 
 MOST_TRIALS = 10_000
@@ -31,6 +31,8 @@ def _as_pairs(value: Any) -> Any:
 
 
 def _source(value: Any) -> Any:
+    if isinstance(value, str) and value == IN_MEMORY:
+        raise ValueError("this data was a DataFrame, which a run does not keep. Give a file with --set.")
     paths = value if isinstance(value, list) and value else [value]
     if not is_frame(value) and not all(isinstance(path, str) for path in paths):
         raise ValueError(f"expected a file, a folder, a pattern or a list of them, not {value!r}.")

@@ -70,7 +70,7 @@ def interpret(value: Any, key: Key, folder: Path) -> Any:
     if value is None or is_frame(value):
         return value
     if _is_path(key):
-        return None if _is_null(value, key) else _absolute(str(value), key, folder)
+        return None if _is_null(value, key) else _absolute(str(value), folder)
     if _is_label(key):
         return None if _is_null(value, key) else str(value)
     return scalar(value) if isinstance(value, Unquoted) else value
@@ -117,10 +117,8 @@ def _is_null(value: Any, key: Key) -> bool:
     return isinstance(value, Unquoted) and value in _NULLS and not (is_cell and value)
 
 
-def _absolute(path: str, key: Key, folder: Path) -> str:
-    if path == IN_MEMORY:
-        raise UserError("this data was a DataFrame, which a run does not keep. Give a file instead.", key)
-    if re.match(r"sklearn:|\w\w+://", path):
+def _absolute(path: str, folder: Path) -> str:
+    if path == IN_MEMORY or re.match(r"sklearn:|\w\w+://", path):
         return path
     return os.path.normpath(folder / os.path.expanduser(path))  # noqa: PTH111 (Path's raises on `~name`)
 

@@ -134,6 +134,15 @@ def test_top_ranks_classes_and_csv_neutralises_formulas(tmp_path):
     assert set(pd.read_csv(tmp_path / "out.csv")["prediction"]) == {"'=1+1", "b", "c"}
 
 
+def test_a_row_number_is_carried_along_and_a_list_of_labels_stays_a_list(tmp_path):
+    frame = table().assign(key=range(1, 81), y=lambda rows: np.where(rows["z"] ** 2 > 1, "a,b", "a"))
+    run = trained(tmp_path, frame, "lda", target="y", types={"y": "list"})
+    predict(run, tmp_path / "train.csv", tmp_path / "out.jsonl")
+    lines = (tmp_path / "out.jsonl").read_text().splitlines()
+    assert lines[0].startswith('{"key": 1, ')
+    assert [tuple(json.loads(line)["prediction"]) for line in lines] == run.model.predict(frame).tolist()
+
+
 def test_several_numbers(tmp_path):
     frame = table().drop(columns="y").assign(w=lambda rows: np.sin(rows["x"]) + rows["z"] ** 2)
     run = trained(tmp_path, frame, "ridge", target=["z", "w"], ignore="key")

@@ -130,9 +130,10 @@ def test_a_dict_may_hold_a_frame_arrays_and_estimators(candidates):
     assert knn.name == "knn, p=1"
 
 
-def test_a_stored_config_says_that_its_frame_is_gone(error):
+def test_a_stored_config_says_that_its_frame_is_gone(error, load):
     stored = yaml_io.dump(load_experiment(pd.DataFrame({"y": [1]}), "y").resolved())
     assert "this data was a DataFrame" in error(stored)
+    assert list(load(stored, overrides=["dataset.path=saved.csv"]).datasets()) == ["saved"]
 
 
 def test_the_resolved_config_finds_data_and_plugins_from_elsewhere(load, candidates, tmp_path):
