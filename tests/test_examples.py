@@ -38,7 +38,7 @@ def test_each_config_runs(path):
     try:
         run = getattr(mlexp, verb)(path, set="evaluation.learning_curve=false", jobs=1, quiet=True)
     except mlexp.UserError as error:
-        if "type: embeddings" in text and re.search("extra|Hugging Face", error.message):
+        if "type: embeddings" in text and re.search("pip install|Hugging Face", error.message):
             pytest.skip(str(error))
         raise
     assert run.status == "finished"
