@@ -1,5 +1,6 @@
 """Holte's 1R: the one column that best predicts the class."""
 
+from operator import add
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -50,28 +51,27 @@ class OneRule(ClassifierMixin, BaseEstimator):
         if is_bool_dtype(column) or not (is_numeric_dtype(column) or is_datetime64_any_dtype(column)):
             return np.empty(0), spelled(column).categories
         values = _as_numbers(column)
-        order = np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
-        return np.array(self._cuts(*(array[order].tolist() for array in (values, codes, weights)))), None
+        known = ~np.isnan(values)
+        distinct, positions = np.unique(values[known], return_inverse=True)
+        table = np.zeros((len(distinct), len(self.classes_)))
+        np.add.at(table, (positions, codes[known]), weights[known])
+        starts = np.array(self._interval_starts(table.tolist()), dtype=np.intp)
+        return (distinct[starts - 1] + distinct[starts]) / 2, None
 
-    def _cuts(self, values: list[float], codes: list[int], weights: list[float]) -> list[float]:
-        """Fill buckets along the sorted values; cut where one's commonest class differs from the last's."""
-        cuts, previous, row = [], None, 0
-        while row < len(values):
-            start, counts, commonest = row, [0.0] * len(self.classes_), codes[row]
-            while row < len(values) and (
-                counts[commonest] < self.min_bucket_size
-                or codes[row] == commonest
-                or values[row] == values[row - 1]
-            ):
-                counts[codes[row]] += weights[row]
-                if counts[codes[row]] > counts[commonest]:
-                    commonest = codes[row]
-                row += 1
+    def _interval_starts(self, table: list[list[float]]) -> list[int]:
+        """Fill buckets along the sorted values, given each one's class counts, and join those that agree."""
+        starts, previous, value = [], None, 0
+        while value < len(table):
+            start, counts = value, [0.0] * len(self.classes_)
+            while value < len(table) and max(counts) < self.min_bucket_size:
+                counts, value = list(map(add, counts, table[value])), value + 1
             commonest = counts.index(max(counts))
+            while value < len(table) and table[value][commonest] == max(table[value]):
+                value += 1
             if previous not in (None, commonest):
-                cuts.append((values[start - 1] + values[start]) / 2)
+                starts.append(start)
             previous = commonest
-        return cuts
+        return starts
 
     def predict_proba(self, X: pd.DataFrame) -> np.ndarray:
         check_is_fitted(self)
