@@ -9,8 +9,8 @@ from annotated_types import Ge, Gt
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.decomposition import NMF
-from sklearn.neural_network import MLPRegressor
-from sklearn.preprocessing import KBinsDiscretizer
+from sklearn.neural_network import BernoulliRBM, MLPRegressor
+from sklearn.preprocessing import KBinsDiscretizer, StandardScaler
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 
@@ -25,6 +25,18 @@ class Topics(NMF):
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         return numbered("topic", len(self.components_))
+
+
+class StandardisedRBM(BernoulliRBM):
+    """On a small table the hidden probabilities barely vary, and a penalised model would ignore them."""
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        super().fit(X)
+        self.scaler_ = StandardScaler().fit(super().transform(X))
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        return self.scaler_.transform(super().transform(X))
 
 
 class Autoencoder(TransformerMixin, BaseEstimator):

@@ -7,7 +7,6 @@ from annotated_types import Ge, Gt, Le
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin, chi2, f_classif, f_regression
-from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mlexp.estimators.information import information_gain
@@ -74,21 +73,24 @@ class DropCorrelated(Selector):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         X = validate_data(self, X, accept_sparse="csc", dtype=np.float64)
-        rows, columns = X.shape
         X = sparse.csc_array(X) if sparse.issparse(X) else X - X.mean(axis=0)
         means = X.mean(axis=0)
-        variances = np.maximum((X * X).mean(axis=0) - means**2, 0)
-        spreads = np.where(_varies(X), np.sqrt(variances), np.inf)
-        self.support_ = np.ones(columns, dtype=bool)
-        for block in gen_batches(columns, max(1, CELLS_PER_BLOCK // columns)):
-            later = slice(block.start, None)
-            covariances = _dense(X[:, block].T @ X[:, later]) / rows - np.outer(means[block], means[later])
+        spreads = np.sqrt(np.maximum((X * X).mean(axis=0) - means**2, 0))
+        undecided = np.flatnonzero(_varies(X) & (spreads > 0))
+        scales = np.divide(1, spreads, out=np.zeros(len(spreads)), where=spreads > 0)
+        X, means = X @ sparse.diags_array(scales), means * scales
+        self.support_ = np.ones(X.shape[1], dtype=bool)
+        while len(undecided):
+            block = undecided[: max(1, CELLS_PER_BLOCK // len(undecided))]
+            correlations = _dense(X[:, block].T @ X[:, undecided] / X.shape[0])
+            correlations -= np.outer(means[block], means[undecided])
             # A threshold of 1 still drops exact copies, whatever the rounding.
-            limits = min(self.threshold, 1 - 1e-9) * np.outer(spreads[block], spreads[later])
-            alike = np.triu(np.abs(covariances) > limits, k=1)
-            for offset in np.flatnonzero(alike.any(axis=1)):
-                if self.support_[block.start + offset]:
-                    self.support_[later] &= ~alike[offset]
+            alike = np.triu(np.abs(correlations) > min(self.threshold, 1 - 1e-9), k=1)
+            for column, others in zip(block, alike, strict=True):
+                if self.support_[column]:
+                    self.support_[undecided[others]] = False
+            undecided = undecided[len(block) :]
+            undecided = undecided[self.support_[undecided]]
         return self
 
 

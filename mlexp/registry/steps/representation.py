@@ -10,6 +10,15 @@ def landmarks(call: Call, context: Context) -> Call:
     return call.with_defaults(gamma=1.0) if context.automatic and context.wide else call
 
 
+def boltzmann(call: Call, context: Context) -> Call:
+    if not context.automatic:
+        return call
+    # A step costs features × units, however few terms a text has.
+    size = {"n_components": 64, "batch_size": 50} if context.wide else {}
+    standardised = Call("mlexp.estimators.representations.StandardisedRBM", call.parameters)
+    return standardised.with_defaults(learning_rate=0.01, **size)
+
+
 ENTRIES = {
     "discretize": Step(
         summary="Cut each feature into `n_bins` bins",
@@ -37,6 +46,7 @@ ENTRIES = {
         summary="The hidden units of a restricted Boltzmann machine, for features from 0 to 1",
         transformer="sklearn.neural_network.BernoulliRBM",
         non_negative=True,
+        adapt=boltzmann,
         tune={"n_components": [16, 64, 256], "learning_rate": [0.01, 0.03, 0.1]},
     ),
     "autoencoder": Step(
