@@ -28,8 +28,9 @@ class MultiLabel(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         y = np.asarray(y, dtype=int)
         weights = {} if sample_weight is None else {"sample_weight": sample_weight}
-        self.classes_, self.first_row_ = np.arange(y.shape[1]), y[0]
-        self.varies_ = (y != y[0]).any(axis=0)
+        self.classes_, self.seen_ = np.arange(y.shape[1]), (y == 1).any(axis=0)
+        # Rows of -1 are unlabelled, for a semi-supervised estimator.
+        self.varies_ = (y == 0).any(axis=0) & (y == 1).any(axis=0)
         y = y[:, self.varies_]
         # A joint model would multiply the class weights of all the labels together.
         weighs_classes = getattr(self.estimator, "class_weight", None) is not None
@@ -40,7 +41,7 @@ class MultiLabel(ClassifierMixin, BaseEstimator):
         return self
 
     def _ask(self, method: str, X: Any, absent: float, present: float) -> np.ndarray:
-        answers = np.tile(np.where(self.first_row_, present, absent), (X.shape[0], 1))
+        answers = np.tile(np.where(self.seen_, present, absent), (X.shape[0], 1))
         given = [getattr(estimator, method)(X) for estimator in self.estimators_]
         if self.joint_ and not isinstance(given[0], list):
             answers[:, self.varies_] = given[0]

@@ -5,6 +5,23 @@ from mlexp.errors import UserError
 from mlexp.registry.entries import Call, Context, Model
 
 
+def confident(call: Call, context: Context) -> Call:
+    from mlexp.registry.imports import import_object
+    from mlexp.registry.making import signature
+    from mlexp.registry.models import MODELS
+
+    inner = call.parameters["estimator"]
+    if isinstance(inner, Component) and (path := getattr(MODELS.get(inner.type), "classifier", None)):
+        kind = import_object(path)
+        known = {name: value for name, value in inner.parameters.items() if name in signature(kind)}
+        if MODELS[inner.type].wraps is None and not hasattr(kind(**known), "predict_proba"):
+            message = (
+                f"self_training needs probabilities, and {inner.type} gives none. Try logistic_regression."
+            )
+            raise UserError(message, (*context.key, "estimator"))
+    return call
+
+
 def spreading(call: Call, context: Context) -> Call:
     from mlexp.estimators.matrices import too_large
 
@@ -24,6 +41,7 @@ ENTRIES = {
         classifier="mlexp.estimators.few_labels.SelfTraining",
         defaults={"estimator": Component("logistic_regression")},
         wraps="models",
+        adapt=confident,
         uses_unlabelled=True,
         seconds=lambda rows, columns: 0.05 + rows * columns * 1e-6,
     ),

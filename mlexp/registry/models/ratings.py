@@ -25,10 +25,15 @@ def with_keys(call: Call, context: Context) -> Call:
 
 
 def candidate_keys(context: Context) -> list[str]:
-    """Users are often numbered, but the key of a join or a group is known to be a category."""
+    """Users are often numbered, but the key of a join is known to be a category.
+
+    A joined table describes users or items, so its own columns are never the keys.
+    """
     dataset = context.problem.dataset
     usable = {*dataset.inputs, *dataset.ids, dataset.group}
     joined_on = {name for join in dataset.layout.get("join", []) for name in join["on"]}
+    if joined_on:
+        usable &= set(dataset.layout["like"]["names"])
     columns = [name for name in dataset.types if name in usable]
     categories = [name for name in columns if dataset.types[name] == "category" or name in joined_on]
     return categories if len(categories) > 1 else [name for name in columns if dataset.types[name] != "list"]
