@@ -95,59 +95,108 @@ STRENGTHS = [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300]
 MAIN = {
     "reviews": Case(
         "Film reviews: n-gram range × min_df × naive Bayes and linear SVM",
-        REVIEWS, {"naive_bayes": {}, "linear_svm": {}}, 8, vectorisers("word", [(1, 1), (1, 2), (1, 3)], [1, 2, 5]),
+        REVIEWS,
+        {"naive_bayes": {}, "linear_svm": {}},
+        8,
+        vectorisers("word", [(1, 1), (1, 2), (1, 3)], [1, 2, 5]),
     ),
     "sms": Case(
         "SMS: word and character n-grams × models",
-        SMS, TEXT_MODELS, 6, WORDS + vectorisers("char_wb", [(1, 3), (2, 5)]), folds=10,
+        SMS,
+        TEXT_MODELS,
+        6,
+        WORDS + vectorisers("char_wb", [(1, 3), (2, 5)]),
+        folds=10,
     ),
-    "knn_classes": Case("kNN on white wine: k × weights × distance", WHITE_WINE, {"knn": NEIGHBOURS}, 6, folds=10),
-    "knn_numbers": Case("kNN on California housing: the same, for regression", HOUSING, {"knn": NEIGHBOURS}, 6),
+    "knn_classes": Case(
+        "kNN on white wine: k × weights × distance", WHITE_WINE, {"knn": NEIGHBOURS}, 6, folds=10
+    ),
+    "knn_numbers": Case(
+        "kNN on California housing: the same, for regression", HOUSING, {"knn": NEIGHBOURS}, 6
+    ),
     "forest": Case(
         "Forest on white wine: trees × max_features",
-        WHITE_WINE, {"random_forest": {"n_estimators": [50, 100, 150, 200, 250], "max_features": [2, 4]}}, 2,
+        WHITE_WINE,
+        {"random_forest": {"n_estimators": [50, 100, 150, 200, 250], "max_features": [2, 4]}},
+        2,
     ),
     "boosting": Case(
         "Boosting on California housing: iterations × learning rate",
-        HOUSING, {"gradient_boosting": {"max_iter": [50, 100, 150, 200, 300, 400], "learning_rate": [0.02, 0.05, 0.1, 0.2]}}, 2,
+        HOUSING,
+        {
+            "gradient_boosting": {
+                "max_iter": [50, 100, 150, 200, 300, 400],
+                "learning_rate": [0.02, 0.05, 0.1, 0.2],
+            }
+        },
+        2,
     ),
     "svm": Case(
         "Kernel SVM on digits: C × gamma",
-        DIGITS, {"svm": {"C": [0.1, 0.3, 1, 3, 10, 100], "gamma": [0.001, 0.003, 0.01, 0.03, 0.1, 0.3]}}, 2, folds=10,
+        DIGITS,
+        {"svm": {"C": [0.1, 0.3, 1, 3, 10, 100], "gamma": [0.001, 0.003, 0.01, 0.03, 0.1, 0.3]}},
+        2,
+        folds=10,
     ),
-    "logistic": Case("Logistic regression on Adult: C", ADULT, {"logistic_regression": {"C": STRENGTHS}}, 2, folds=20),
-    "nested": Case("Nested tuning on SMS", SMS, TEXT_MODELS, 5, vectorisers("word", [(1, 1), (1, 2)], [1, 2]), nested=True),
+    "logistic": Case(
+        "Logistic regression on Adult: C", ADULT, {"logistic_regression": {"C": STRENGTHS}}, 2, folds=20
+    ),
+    "nested": Case(
+        "Nested tuning on SMS",
+        SMS,
+        TEXT_MODELS,
+        5,
+        vectorisers("word", [(1, 1), (1, 2)], [1, 2]),
+        nested=True,
+    ),
     "unshared": Case(
         "Nothing to share: networks on digits",
-        DIGITS, {"mlp": {"hidden_layer_sizes": [(50,), (100,), (150,), (200,)], "alpha": [0.0001, 0.01, 1]}}, 1,
+        DIGITS,
+        {"mlp": {"hidden_layer_sizes": [(50,), (100,), (150,), (200,)], "alpha": [0.0001, 0.01, 1]}},
+        1,
     ),
-}  # fmt: skip
+}
 
 OTHERS = {
     "federalist": Case(
         "Federalist papers: n-gram range × min_df × models",
-        FEDERALIST, TEXT_MODELS, 8, vectorisers("word", [(1, 1), (1, 2), (1, 3)], [1, 3]),
+        FEDERALIST,
+        TEXT_MODELS,
+        8,
+        vectorisers("word", [(1, 1), (1, 2), (1, 3)], [1, 3]),
     ),
     "authors": Case(
         "Horror authors: word and character n-grams × models",
-        AUTHORS, {"naive_bayes": {"alpha": [0.03, 0.3]}, "sgd": {"alpha": [1e-5, 1e-4]}}, 6, WORDS + vectorisers("char", [(1, 3)]),
+        AUTHORS,
+        {"naive_bayes": {"alpha": [0.03, 0.3]}, "sgd": {"alpha": [1e-5, 1e-4]}},
+        6,
+        WORDS + vectorisers("char", [(1, 3)]),
     ),
     "knn_digits": Case(
         "kNN on digits, with many ties",
-        DIGITS, {"knn": NEIGHBOURS | {"n_neighbors": list(range(1, 51))}}, 6, folds=20,
+        DIGITS,
+        {"knn": NEIGHBOURS | {"n_neighbors": list(range(1, 51))}},
+        6,
+        folds=20,
     ),
     "extra_trees": Case(
         "Extra trees on Ames: trees × max_features",
-        AMES, {"extra_trees": {"n_estimators": [25, 50, 100, 200], "max_features": [0.2, 0.5, 1.0]}}, 2,
+        AMES,
+        {"extra_trees": {"n_estimators": [25, 50, 100, 200], "max_features": [0.2, 0.5, 1.0]}},
+        2,
     ),
     "boosting_wine": Case(
         "Boosting on white wine: iterations × learning rate",
-        WHITE_WINE, {"gradient_boosting": {"max_iter": [20, 40, 60, 80, 100], "learning_rate": [0.03, 0.1]}}, 2,
+        WHITE_WINE,
+        {"gradient_boosting": {"max_iter": [20, 40, 60, 80, 100], "learning_rate": [0.03, 0.1]}},
+        2,
     ),
     "svm_wine": Case(
         "Kernel SVM on white wine: C × gamma",
-        WHITE_WINE, {"svm": {"C": [0.3, 1, 3, 10], "gamma": [0.03, 0.1, 0.3, 1]}}, 2,
+        WHITE_WINE,
+        {"svm": {"C": [0.3, 1, 3, 10], "gamma": [0.03, 0.1, 0.3, 1]}},
+        2,
     ),
-}  # fmt: skip
+}
 
 CASES = MAIN | OTHERS

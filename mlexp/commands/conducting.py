@@ -39,6 +39,7 @@ def conduct(
             TITLES[verb].format(name), verb, len(study.problem.dataset.parts["train"]), contest, ranking
         )
         page.findings[:0], page.notes[:0] = study.diagnosis.findings, study.notes
+        page.methods = f"{study.design.notes[0]} {page.methods}"
         contenders = [*contest.contenders, contest.baseline]
         failed = any(one.error or (one.test and one.test.error) for one in contenders)
         if ranking.winner and not resources.interrupted:

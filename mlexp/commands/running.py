@@ -30,7 +30,12 @@ if TYPE_CHECKING:
 def run_studies(verb: str, checked: list[tuple[Experiment, Candidates]], options: Options) -> Run:
     studies, screen = _studies(verb, checked), options.screen
     with _resources(options) as resources:
-        folder = _start(verb, [experiment for experiment, _ in checked], list(studies.values()), options)
+        experiments = [experiment for experiment, _ in checked]
+        if len(experiments) == len(studies) == 1:
+            experiments = [
+                study.experiment for study in studies.values()
+            ]  # with any default models written in
+        folder = _start(verb, experiments, list(studies.values()), options)
         try:
             if len(studies) == 1:
                 ((name, study),) = studies.items()
@@ -44,9 +49,7 @@ def run_studies(verb: str, checked: list[tuple[Experiment, Candidates]], options
                 screen.page(page)
             folder.record(fits={"fitted": resources.fitted, "reused": resources.reused})
             if resources.reused:
-                screen.note(
-                    f"{resources.reused:,} fits came from the cache, and {resources.fitted:,} were new."
-                )
+                screen.note(f"Fits: {resources.reused:,} from the cache, {resources.fitted:,} new.")
             status: Status = "failed" if any(outcome.failed for outcome in outcomes.values()) else "finished"
             return publish(folder, page, options, "interrupted" if resources.interrupted else status)
         except BaseException as error:
@@ -64,14 +67,14 @@ def page_across(verb: str, outcomes: dict[str, Outcome]) -> Page:
 
 def _studies(verb: str, checked: list[tuple[Experiment, Candidates]]) -> dict[str, Study]:
     """By data set. Configs whose rows and splits are the same meet in one."""
-    meetings: dict[object, tuple[str, list[Study]]] = {}
+    meetings: dict[str, tuple[str, list[Study]]] = {}
     for experiment, by_dataset in checked:
         seen = set()
         for name, candidates in by_dataset.items():
             with experiment.located():
                 study = plan(verb, experiment, name, candidates)
             key = pairing_key(study) if len(checked) > 1 else name
-            key = (key, name) if key in seen else key
+            key += name if key in seen else ""
             seen.add(key)
             meetings.setdefault(key, (name, []))[1].append(study)
     studies: dict[str, Study] = {}

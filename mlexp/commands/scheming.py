@@ -25,28 +25,42 @@ class Design:
 
 
 def design(verb: str, problem: Problem, evaluation: Evaluation, twins: np.ndarray | None) -> Design:
-    scheme = _scheme(problem, evaluation)
-    if verb == "train" and scheme not in ("all", "time_series"):
-        scheme = "dev" if "dev" in problem.dataset.parts else "holdout"
-        evaluation = evaluation.model_copy(update={"repeats": 1})
-    splitter = Splitter(problem, evaluation, scheme, twins)
-    test = splitter.test() if scheme != "all" else None
+    splitter = Splitter(problem, evaluation, _scheme(problem, evaluation), twins)
+    test = splitter.test() if splitter.scheme != "all" else None
     if verb == "train" and test and len(labelled := splitter.rows_of("test")):
-        only = replace(test, held_out=labelled)
-        return Design(
-            splitter, "holdout", [only], None, [f"Scored on the {len(labelled):,} rows of the test file."]
-        )
-    if verb == "train" and scheme == "time_series":
-        share = (
-            evaluation.test_size
-            if evaluation.test_size < 1
-            else evaluation.test_size / len(splitter.rows_of("train"))
-        )
-        splitter = replace(
-            splitter, evaluation=evaluation.model_copy(update={"folds": max(2, round(1 / share) - 1)})
-        )
-        return Design(splitter, scheme, splitter.outer()[-1:], test, splitter.notes)
-    return Design(splitter, scheme, splitter.outer(), test, list(dict.fromkeys(splitter.notes)))
+        splitter, splits, test = _for_one_split(splitter), [replace(test, held_out=labelled)], None
+        scheme = "holdout"
+    elif verb == "train":
+        splitter = _for_one_split(splitter)
+        scheme, splits = splitter.scheme, splitter.outer()[-1:]
+    else:
+        scheme, splits = splitter.scheme, splitter.outer()
+    return Design(
+        splitter, scheme, splits, test, [_in_words(splitter, splits), *dict.fromkeys(splitter.notes)]
+    )
+
+
+def _for_one_split(splitter: Splitter) -> Splitter:
+    """`train` scores on `dev` or a hold-out; in a time series, on the latest rows."""
+    evaluation, scheme = splitter.evaluation, splitter.scheme
+    changes = {"repeats": 1}
+    if scheme == "time_series":
+        share = evaluation.test_size / (1 if evaluation.test_size < 1 else len(splitter.rows_of("train")))
+        changes["folds"] = max(2, round(1 / share) - 1)
+    elif scheme != "all":
+        scheme = "dev" if "dev" in splitter.problem.dataset.parts else "holdout"
+    return replace(splitter, scheme=scheme, evaluation=evaluation.model_copy(update=changes))
+
+
+def _in_words(splitter: Splitter, splits: list[Split]) -> str:
+    first, problem, repeats = splits[0], splitter.problem, splitter.evaluation.repeats
+    if first.part != "cv":
+        return f"Scored on the {len(first.held_out):,} rows of the {first.part} file."
+    words = SCHEMES[splitter.scheme].wording.format(splits=len(splits) // repeats, rows=len(first.held_out))
+    details = [f"repeated {repeats} times"] * (repeats > 1)
+    if whole := problem.dataset.group or problem.dataset.sequence:
+        details.append(f"keeping each {whole!r} whole")
+    return f"Scored {', '.join([words, *details])} (seed {problem.seed})."
 
 
 def _scheme(problem: Problem, evaluation: Evaluation) -> str:

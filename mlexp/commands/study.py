@@ -10,21 +10,20 @@ from mlexp.commands.posing import pose, task_note
 from mlexp.commands.scheming import Design, design
 from mlexp.config.candidate import Candidate, Recipe
 from mlexp.config.experiment import Experiment
-from mlexp.config.schema import DatasetConfig, Evaluation
+from mlexp.config.schema import Evaluation
 from mlexp.data.names import find_column
 from mlexp.engine.fingerprints import digest, of_split
 from mlexp.engine.planning import identity
 from mlexp.engine.tuning import Entrant
 from mlexp.errors import UserError, no_such
 from mlexp.registry.build import build
+from mlexp.registry.defaults import default_models
 from mlexp.registry.imports import plugin_sources
 from mlexp.registry.lookup import tunable
 from mlexp.registry.metrics import Metric, check_metric, get_metric
 from mlexp.registry.problem import Problem
 from mlexp.stats.diagnose import Diagnosis
 
-SLOWEST_DEFAULT_FIT = 15
-"""Seconds, as estimated. Without a config, `compare` skips slower models."""
 MOST_ABLATIONS = 500
 
 
@@ -79,36 +78,29 @@ def ablations(entrant: Entrant, evaluation: Evaluation) -> list[tuple[str, ...]]
 def plan(verb: str, experiment: Experiment, name: str, candidates: list[Candidate] | None) -> Study:
     """Without `candidates`, the task's default models are taken."""
     config = experiment.datasets()[name]
-    recipes = [recipe for candidate in candidates or [] for recipe in candidate.recipes]
-    problem, diagnosis = pose(config, experiment, recipes or _recipes_without_model(experiment, name))
-    metrics = [
-        get_metric(one, experiment.folder)
-        for one in experiment.evaluation.metrics or problem.task.metrics(problem.truth)
-    ]
-    for metric in metrics:
-        check_metric(metric, problem.task, problem.truth)
+    described = candidates or experiment.with_model("baseline").candidates(tunable)[name]
+    recipes = [recipe for candidate in described for recipe in candidate.recipes]
+    problem, diagnosis = pose(config, experiment, recipes)
+    metrics = _metrics(experiment, problem)
     evaluation = _with_columns_found(experiment.evaluation, problem)
     chosen = design(verb, problem, evaluation, diagnosis.twins)
-    notes = [*problem.dataset.notes, task_note(problem), *diagnosis.notes]
-
-    problems: list[tuple[DatasetConfig, Problem]] = [(config, problem)]
-    entrants = []
-    for candidate in candidates or _default_candidates(verb, experiment, name, problem):
-        own = next((posed for known, posed in problems if _same(known, candidate.dataset)), None)
-        if own is None:
-            own = _posed_alike(candidate, experiment, recipes, problem)
-            problems.append((candidate.dataset, own))
-        entrants.append(_entrant(candidate, own, experiment, metrics[0]))
+    notes = [*problem.dataset.notes, task_note(problem), *diagnosis.notes, *chosen.notes]
     if candidates is None:
-        entrants = _affordable(entrants, len(chosen.splits[0].train), notes)
-    baseline = Candidate("baseline", config, [_baseline_recipe(entrants[0])], {"model": "baseline"})
+        models = default_models(verb, problem, len(chosen.splits[0].train), notes.append)
+        experiment = experiment.with_model(models)
+        config, candidates = experiment.datasets()[name], experiment.candidates(tunable)[name]
+
+    problems = {id(config): problem}
+    for candidate in candidates:
+        if id(candidate.dataset) not in problems:
+            problems[id(candidate.dataset)] = _posed_alike(candidate, experiment, recipes, problem)
+    entrants = [_entrant(one, problems[id(one.dataset)], experiment, metrics[0]) for one in candidates]
     for entrant in entrants:
         _check(entrant, chosen, evaluation)
-    notes += [*remarks.on_entrants(entrants, evaluation), *chosen.notes]
-    return Study(
-        experiment, evaluation, problem, list(dict.fromkeys(metrics)), chosen, entrants,
-        _entrant(baseline, problem, experiment, metrics[0]), diagnosis, notes,
-    )  # fmt: skip
+    notes += remarks.on_entrants(entrants, evaluation)
+    plain = Candidate("baseline", config, [_baseline_recipe(entrants[0])], {"model": "baseline"})
+    baseline = _entrant(plain, problem, experiment, metrics[0])
+    return Study(experiment, evaluation, problem, metrics, chosen, entrants, baseline, diagnosis, notes)
 
 
 def combined(studies: list[Study]) -> Study:
@@ -163,31 +155,12 @@ def _baseline_recipe(first: Entrant) -> Recipe:
     return Recipe(task.baseline) if task.supervised else replace(recipe, model=task.baseline)
 
 
-def _recipes_without_model(experiment: Experiment, name: str) -> list[Recipe]:
-    candidates = experiment.with_model("baseline").candidates(tunable)[name]
-    return [recipe for candidate in candidates for recipe in candidate.recipes]
-
-
-def _default_candidates(verb: str, experiment: Experiment, name: str, problem: Problem) -> list[Candidate]:
-    models = problem.task.models(problem)
-    return experiment.with_model({"grid": models} if verb == "compare" else models[0]).candidates(tunable)[
-        name
-    ]
-
-
-def _affordable(entrants: list[Entrant], rows: int, notes: list[str]) -> list[Entrant]:
-    costs = [entrant.blueprints[0].seconds(rows) for entrant in entrants]
-    limit = max(SLOWEST_DEFAULT_FIT, sorted(costs)[min(2, len(costs) - 1)])
-    if slow := [
-        entrant.candidate.name for entrant, cost in zip(entrants, costs, strict=True) if cost > limit
-    ]:
-        notes.append(f"Skipped as too slow for {rows:,} rows: {', '.join(slow)}. Use --model to run them.")
-    return [entrant for entrant, cost in zip(entrants, costs, strict=True) if cost <= limit]
-
-
-def _same(one: DatasetConfig, other: DatasetConfig) -> bool:
-    """Among the readings of one data set. Its paths are the same, and may be frames, which do not compare."""
-    return one is other or repr(one) == repr(other)
+def _metrics(experiment: Experiment, problem: Problem) -> list[Metric]:
+    names = dict.fromkeys(experiment.evaluation.metrics or problem.task.metrics(problem.truth))
+    metrics = [get_metric(name, experiment.folder) for name in names]
+    for metric in metrics:
+        check_metric(metric, problem.task, problem.truth)
+    return metrics
 
 
 def _posed_alike(

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import PurePath
 from typing import Any
@@ -54,6 +54,8 @@ def _settings_by_option(axis: Axis) -> list[list[Setting]]:
         label = name if isinstance(name, str) else None
         keeps_value = label is None or axis.key in _MODEL_KEYS or _is_plain(option)
         own = [Setting(axis.key, heading if keeps_value else label, label or _step_label(axis, heading))]
+        if label is None and len(alike) == 1 and isinstance(option, dict) and axis.key not in _MODEL_KEYS:
+            own = [replace(own[0], label="")]  # a type that all options share tells none apart
         if marker_of(option, axis.key) and label is None:
             own = []
         elif keeps_value:

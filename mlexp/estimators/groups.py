@@ -23,7 +23,7 @@ class Origin(NamedTuple):
     scale: float = 1.0
 
 
-class Group(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
+class Group(TransformerMixin, BaseEstimator):
     """A transformer on some columns of a frame."""
 
     def __init__(self, transformer: Any, columns: list[str], weight: float = 1.0, prefix: str = "") -> None:
@@ -66,7 +66,7 @@ class Group(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
         return [Origin(name, scale=1 / self.weight) for name in self.get_feature_names_out()]
 
 
-class FeatureGroups(FeatureUnion, auto_wrap_output_keys=None):
+class FeatureGroups(FeatureUnion):
     """Named Groups, joined in order. Unlike a ColumnTransformer, it can be put together from fitted parts."""
 
     @property

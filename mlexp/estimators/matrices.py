@@ -25,7 +25,7 @@ def too_large(rows: int, columns: int) -> str | None:
     )
 
 
-class Scale(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
+class Scale(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """One of scikit-learn's scalers. Sparse input is not shifted, so that it stays sparse."""
 
     def __init__(
@@ -54,7 +54,7 @@ class Scale(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, auto_wrap_out
         return self.scaler_.inverse_transform(X)
 
 
-class Densify(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
+class Densify(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Sparse to dense, for what needs it. `source` names the columns that make the matrix wide."""
 
     def __init__(self, source: str = "") -> None:

@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
 
-class Measured(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
+class Measured(TransformerMixin, BaseEstimator):
     """A feature transformer in two stages.
 
     `measure` reads the raw columns: it tokenises, counts, embeds or converts. What it says of a row depends

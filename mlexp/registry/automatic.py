@@ -11,6 +11,7 @@ MOST_NATIVE_LEVELS = 250
 MOST_DENSE_LEVELS = 100
 """Beyond this many levels, a column is target-encoded for all but linear models."""
 MOST_DENSE_CELLS = 50_000_000
+TYPICAL_TERMS_IN_A_TEXT = 200
 
 
 @dataclass(frozen=True)

@@ -145,7 +145,10 @@ class _Builder:
             scaling=model.needs_scaling or outer.needs_scaling or any(step.needs_scaling for step in steps),
             non_negative=any(step.non_negative for step in steps),
             # Clusterings are scored on their own features, so they all get the same ones.
-            dense=any(one.dense for one in [model, outer, *steps]) or not self.problem.task.supervised,
+            dense=model.dense
+            or outer.dense
+            or any(step.dense for step in steps)
+            or not self.problem.task.supervised,
             prefers_sparse=model.prefers_sparse and not any(step.dense for step in steps),
             prefers_counts=model.prefers_counts and not reshaped,
             native_categories=outer.native_categories and not steps and self.problem.truth.values.ndim == 1,
@@ -232,7 +235,8 @@ class _Builder:
             if isinstance(value, Component):
                 parameters[name] = built(value, wraps == "pipelines" and name != "final_estimator")
             elif name == "estimators" and isinstance(value, list):
-                parameters[name] = members = []
+                members: Steps = []
+                parameters[name] = members
                 for member in value:
                     label = _unused(member.type.rpartition(".")[2], members)
                     members.append((label, built(member, wraps == "pipelines")))

@@ -8,7 +8,7 @@ from mlexp.config.candidate import Component
 from mlexp.data.names import find_columns, match_column
 from mlexp.errors import UserError, listed
 from mlexp.estimators.groups import FeatureGroups, Group
-from mlexp.registry.automatic import Choice, Needs, choose
+from mlexp.registry.automatic import TYPICAL_TERMS_IN_A_TEXT, Choice, Needs, choose
 from mlexp.registry.entries import Call, Context, Feature, Output
 from mlexp.registry.features import FEATURES
 from mlexp.registry.lookup import find_entry, is_import_path
@@ -16,7 +16,6 @@ from mlexp.registry.making import Maker, signature
 from mlexp.registry.problem import Problem
 
 GROUP_OPTIONS = ("columns", "weight")
-TYPICAL_TERMS_IN_A_TEXT = 200
 
 
 @dataclass

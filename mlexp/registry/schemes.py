@@ -40,6 +40,8 @@ class Rows:
 @dataclass(frozen=True, kw_only=True)
 class Scheme:
     summary: str
+    wording: str
+    """Completes "Scored ...", given the number of `splits` and the `rows` that one holds out."""
     split: Callable[[Rows], Pairs] | None = None
     """None where the files say what is held out."""
     keys: tuple[str, ...] = ()
@@ -120,20 +122,38 @@ def every_row(rows: Rows) -> Pairs:
 
 
 SCHEMES = {
-    "kfold": Scheme(summary="Shuffled folds, stratified for classes", split=kfold, keys=("folds", "repeats")),
-    "holdout": Scheme(
-        summary="A random share of the rows, `test_size`", split=holdout, keys=("test_size", "repeats")
+    "kfold": Scheme(
+        summary="Shuffled folds, stratified for classes",
+        wording="by {splits}-fold cross-validation",
+        split=kfold,
+        keys=("folds", "repeats"),
     ),
-    "leave_one_out": Scheme(summary="Each row, or each group, in turn", split=leave_one_out),
+    "holdout": Scheme(
+        summary="A random share of the rows, `test_size`",
+        wording="on a random hold-out of {rows:,} rows",
+        split=holdout,
+        keys=("test_size", "repeats"),
+    ),
+    "leave_one_out": Scheme(
+        summary="Each row, or each group, in turn",
+        wording="by leave-one-out, in {splits:,} splits",
+        split=leave_one_out,
+    ),
     "time_series": Scheme(
         summary="Train on the past and score what follows",
+        wording="on later rows, {rows:,} at a time, after training on all earlier ones",
         split=time_series,
         keys=("folds",),
         inner="time_series",
     ),
     "predefined": Scheme(
-        summary="The folds that `fold_column` gives", split=predefined, keys=("fold_column",)
+        summary="The folds that `fold_column` gives",
+        wording="on {splits} given folds",
+        split=predefined,
+        keys=("fold_column",),
     ),
-    "dev": Scheme(summary="Train on `path` and score on `dev`"),
-    "all": Scheme(summary="Fit and score every row, for clustering", split=every_row),
+    "dev": Scheme(summary="Train on `path` and score on `dev`", wording="on the dev file"),
+    "all": Scheme(
+        summary="Fit and score every row, for clustering", wording="on all {rows:,} rows", split=every_row
+    ),
 }

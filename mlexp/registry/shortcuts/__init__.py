@@ -17,7 +17,8 @@ class Matrices:
     """A split's rows, as they reach a step or a model."""
 
     train: Any
-    y: np.ndarray | None
+    y: Any
+    """None where the task hides the target."""
     weights: np.ndarray | None
     asked: Any
     """The rows to predict."""

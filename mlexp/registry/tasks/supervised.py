@@ -24,6 +24,8 @@ OBVIOUS_PAIRS = [
     ("-1", "1"),
 ]
 LOWEST_SCORE = -1e30
+PREDICT_THE_LIKELIEST = ("RandomForest", "ExtraTrees", "HistGradientBoosting", "KNeighbors", "Multinomial")
+"""Models whose `predict` would only work out their probabilities a second time."""
 
 
 def encode_classes(dataset: Dataset, positive: str | None) -> Truth:
@@ -50,19 +52,26 @@ def positive_class(names: tuple[str, ...], counts: np.ndarray, wanted: str | Non
 
 
 def predict_classes(model: Any, X: Any, truth: Truth) -> Predictions:
-    values = np.asarray(model.predict(X)).ravel().astype(np.int32)
     probabilities = hasattr(model, "predict_proba")
     if not hasattr(model, "classes_") or not (probabilities or hasattr(model, "decision_function")):
-        return Predictions(values)
+        return Predictions(_codes(model.predict(X)))
     seen = np.asarray(model.classes_, dtype=int)
     given = np.asarray(model.predict_proba(X) if probabilities else model.decision_function(X))
     if np.isnan(given).any():
         raise ValueError("the model's class scores are not numbers (NaN)")
     if given.ndim == 1:
         given = np.column_stack([-given, given])
+    by_likeliest = type(model).__module__.startswith("sklearn.") and type(model).__name__.startswith(
+        PREDICT_THE_LIKELIEST
+    )
+    values = _codes(seen[given.argmax(axis=1)] if by_likeliest else model.predict(X))
     scores = np.full((len(values), len(truth.names)), 0.0 if probabilities else LOWEST_SCORE)
     scores[:, seen] = given[:, : len(seen)]
     return Predictions(values, scores, probabilities)
+
+
+def _codes(predicted: Any) -> np.ndarray:
+    return np.asarray(predicted).ravel().astype(np.int32)
 
 
 def spell_classes(model: Any, truth: Truth) -> Any:
