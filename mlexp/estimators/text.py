@@ -1,6 +1,7 @@
 """Bags of n-grams. The matrices are those of scikit-learn's vectorisers, from one count of the corpus."""
 
 import re
+import warnings
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
@@ -22,6 +23,7 @@ from mlexp.estimators.measured import Measured
 from mlexp.estimators.ngrams import NgramCounts, Terms, count_ngrams, count_within_words, merged_by_spelling
 from mlexp.estimators.tokens import STRING, Runs, split_at_spaces, split_by_pattern, strings_of, token_finder
 
+NO_TERMS = "(no terms)"
 SEVERAL_SPACES = re.compile(r"\s\s+")
 
 
@@ -41,10 +43,10 @@ def _usable_pattern(pattern: str) -> str:
     return pattern
 
 
-def _stemmed_language(language: str) -> str:
+def _stemmed_language(language: str | bool | None) -> str | bool | None:
     import snowballstemmer
 
-    if language not in snowballstemmer.algorithms():
+    if isinstance(language, str) and language not in snowballstemmer.algorithms():
         raise no_such("stemmer", language, snowballstemmer.algorithms())
     return language
 
@@ -71,7 +73,7 @@ class NgramReader(Measured):
     lowercase: bool = True
     strip_accents: Literal["ascii", "unicode"] | None = None
     stop_words: Literal["english"] | list[str] | None = None
-    stem: Annotated[str, AfterValidator(_stemmed_language)] | bool | None = None
+    stem: Annotated[str | bool | None, AfterValidator(_stemmed_language)] = None
     token_pattern: Annotated[str, AfterValidator(_usable_pattern)] | None = None
     punctuation: bool = False
     split_unspaced: bool = False
@@ -134,7 +136,13 @@ class Counts(NgramReader):
         self._found: tuple[Terms, np.ndarray] | None = None
         self._terms = None if self.vocabulary is None else pa.array(self.vocabulary, STRING)
         if self.vocabulary is None:
-            self._found = counts.terms, self._allowed_columns(counts)
+            present = counts.terms.within(*self.ngram_range) & (counts.document_frequencies > 0)
+            if present.any():
+                self._found = counts.terms, self._allowed_columns(counts, present)
+            else:
+                # A column that is empty in one training set must not stop a model that has others.
+                warnings.warn("the training texts are empty, too short or all stop words", stacklevel=1)
+                self._terms = pa.array([NO_TERMS], STRING)
         self._learn_weights(counts)
         return self._weighted(self._select(counts))
 
@@ -156,15 +164,12 @@ class Counts(NgramReader):
             return merged_by_spelling(counts, *self.ngram_range)
         return counts
 
-    def _allowed_columns(self, counts: NgramCounts) -> np.ndarray:
+    def _allowed_columns(self, counts: NgramCounts, present: np.ndarray) -> np.ndarray:
         frequencies = counts.document_frequencies
         fewest, most = (
             limit if isinstance(limit, Integral) else limit * len(counts)
             for limit in (self.min_df, self.max_df)
         )
-        present = counts.terms.within(*self.ngram_range) & (frequencies > 0)
-        if not present.any():
-            raise ValueError("the training texts hold no terms; they are empty, too short or all stop words")
         columns = np.flatnonzero(present & (frequencies >= fewest) & (frequencies <= most))
         if not len(columns):
             raise ValueError("no term is left in the training texts; lower min_df or raise max_df")

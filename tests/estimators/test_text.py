@@ -91,9 +91,12 @@ def test_the_matrices_are_those_of_scikit_learn(train, held_out, reading, prunin
     with warnings.catch_warnings(action="ignore"):
         try:
             expected = theirs.fit_transform(train)
-        except ValueError:
-            with pytest.raises(ValueError, match="no term"):
-                ours.learn(train_counts)
+        except ValueError as error:
+            if "empty vocabulary" in str(error):
+                assert ours.learn(train_counts).nnz == 0
+            else:
+                with pytest.raises(ValueError, match="no term"):
+                    ours.learn(train_counts)
             return
         expected_held_out = theirs.transform(held_out)
 
@@ -143,6 +146,12 @@ def test_an_empty_or_missing_text_is_an_empty_document(kind):
     fitted = kind().fit(frame(["None", "", None, "nan"]))
     assert list(fitted.transform(frame(["None", "", None, np.nan, "nan"])).getnnz(axis=1)) == [1, 0, 0, 0, 1]
     assert fitted.transform(frame([np.nan])).nnz == 0
+
+
+def test_a_column_that_is_empty_in_training_gives_a_feature_that_is_always_zero():
+    with pytest.warns(UserWarning, match="empty"):
+        fitted = Tfidf().fit(frame([None, ""]))
+    assert fitted.transform(frame(["some words"])).toarray().tolist() == [[0]]
 
 
 def test_a_pickle_holds_nothing_of_the_held_out_texts():

@@ -12,7 +12,7 @@ from mlexp.registry.entries import Call, Context, Feature
 
 MOST_CHARACTERS_FOR_CHARACTER_NGRAMS = 1_500_000
 """They give several times as many values as words do, and add least where there is much text."""
-FEWEST_ROWS_FOR_PRUNING = 1_000
+FEWEST_ROWS_FOR_PRUNING, FEWEST_CHARACTERS_FOR_PRUNING = 1_000, 50_000
 MOST_TERMS_FOR_DENSE_MODELS = 20_000
 
 EMBEDDING_PACKAGES = ("huggingface_hub", "onnxruntime", "tokenizers")
@@ -27,7 +27,8 @@ def automatic(needs_dense: bool, characters: int, rows: int) -> dict[str, Compon
 
     In a script without spaces the tokens are characters, and their pairs stand in for words.
     """
-    shared: dict[str, Any] = {"sublinear_tf": True, "min_df": 2 if rows >= FEWEST_ROWS_FOR_PRUNING else 1}
+    prune = rows >= FEWEST_ROWS_FOR_PRUNING and characters >= FEWEST_CHARACTERS_FOR_PRUNING
+    shared: dict[str, Any] = {"sublinear_tf": True, "min_df": 2 if prune else 1}
     words = shared | {"ngram_range": (1, 2), "punctuation": True, "split_unspaced": True}
     if needs_dense:
         return {"words": Component("tfidf", words | {"max_features": MOST_TERMS_FOR_DENSE_MODELS})}
