@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from joblib import cpu_count
 from sklearn.preprocessing import normalize
 
 from mlexp.errors import UserError
@@ -115,10 +116,14 @@ def _tokenize(folder: Path, texts: list[str], max_length: int) -> list[np.ndarra
 
 
 def _embed(folder: Path, tokens: list[np.ndarray], pooling: str) -> np.ndarray:
-    from onnxruntime import InferenceSession
+    from onnxruntime import InferenceSession, SessionOptions
 
+    # Left alone, it takes every core of the machine, allowed or not, and keeps them busy while it waits.
+    options = SessionOptions()
+    options.intra_op_num_threads = cpu_count()
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     network = next(folder / name for name in NETWORKS if (folder / name).is_file())
-    session = InferenceSession(network, providers=["CPUExecutionProvider"])
+    session = InferenceSession(network, options, providers=["CPUExecutionProvider"])
     wanted = [argument.name for argument in session.get_inputs()]
     vectors: dict[int, np.ndarray] = {}
     for batch in _batches_of_one_length(tokens):
