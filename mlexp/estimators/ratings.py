@@ -124,7 +124,7 @@ class _Side:
 
 
 def _inverted(matrices: np.ndarray) -> np.ndarray:
-    """Gauss-Jordan in place on positive definite matrices. At this size LAPACK spends its time on overhead."""
+    """Gauss-Jordan in place on positive definite matrices. At this size LAPACK is mostly overhead."""
     for k in range(len(matrices)):
         column = matrices[:, k].copy()
         matrices[:, k], matrices[k, k] = 0, 1

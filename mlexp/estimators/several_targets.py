@@ -87,8 +87,7 @@ class SpelledLabels(ClassifierMixin, BaseEstimator):
 
     def spell(self, indicators: np.ndarray) -> np.ndarray:
         if self.levels:
-            no, yes = np.array(self.levels, dtype=object).T
-            return np.where(indicators, yes, no)
+            return np.array(self.levels, dtype=object)[np.arange(len(self.levels)), indicators]
         names = self.classes_
         return np.fromiter((tuple(names[row]) for row in indicators == 1), dtype=object)
 

@@ -1,5 +1,6 @@
 """Clustering, several targets, ratings, few labels and rules, from the config to the tables."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -205,3 +206,16 @@ def test_a_hierarchy_that_cannot_fit_in_memory_is_refused(run):
     rows = pd.DataFrame({"x": np.random.default_rng(0).random(400_000)})
     with pytest.raises(UserError, match="every row with every other"):
         run("train", rows, None, "agglomerative", CLUSTERING)
+
+
+@pytest.mark.parametrize("page", ["clustering", "ratings", "few-labels", "several-targets", "steps"])
+def test_the_configs_of_the_manual(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("data").symlink_to(DATA)
+    text = (DATA.parent / "docs" / f"{page}.md").read_text(encoding="utf-8")
+    configs = re.findall(r"```yaml\n(.*?)```", text, re.DOTALL)
+    assert configs
+    for config in configs:
+        Path("study.yaml").write_text(config, encoding="utf-8")
+        quick = [] if "clustering" in config else ["evaluation.learning_curve=false", "evaluation.folds=2"]
+        assert mlexp.compare("study.yaml", set=quick, jobs=1, quiet=True).status == "finished"

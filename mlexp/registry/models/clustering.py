@@ -3,8 +3,6 @@
 from mlexp.errors import UserError
 from mlexp.registry.entries import Call, Context, Model
 
-COUNTS = [2, 3, 4, 5, 6, 8, 10]
-
 
 def within_rows(call: Call, context: Context, name: str = "n_clusters") -> Call:
     count, rows = call.parameters.get(name), len(context.problem.dataset.parts["train"])
@@ -64,7 +62,6 @@ ENTRIES = {
         defaults={"n_init": 10},
         needs_scaling=True,
         adapt=within_rows,
-        tune={"n_clusters": COUNTS},
         seconds=scoring_seconds,
     ),
     "gaussian_mixture": Model(
@@ -74,8 +71,6 @@ ENTRIES = {
         dense=True,
         adapt=mixture,
         options=("n_clusters",),
-        tune={"n_clusters": COUNTS, "covariance_type": ["full", "tied", "diag", "spherical"]},
-        main=("n_clusters",),
         seconds=lambda rows, columns: scoring_seconds(rows, columns) + rows * columns**2 * 1e-7,
     ),
     "agglomerative": Model(
