@@ -13,11 +13,15 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from sklearn.model_selection import KFold
+from threadpoolctl import threadpool_limits
+
+from mlexp.estimators.ratings import MatrixFactorization
 
 COLUMNS = ["user", "movie", "rating", "time"]
 FOLDS = 5
@@ -75,6 +79,16 @@ def run_surprise(ratings: pd.DataFrame, folder: Path, python: str) -> tuple[floa
     return float(output), seconds
 
 
+def fit_seconds(ratings: pd.DataFrame) -> float:
+    """One fit alone, the best of three: a process's fixed costs would flatter the growth."""
+    model = MatrixFactorization(random_state=0)
+    return min(
+        timeit.repeat(
+            lambda: model.fit(ratings, ratings["rating"]), timer=time.process_time, number=1, repeat=3
+        )
+    )
+
+
 def tenfold(ratings: pd.DataFrame) -> pd.DataFrame:
     """Ten copies, each with users and movies of its own, so that no copy gives away another's ratings."""
     copies = pd.concat([ratings] * 10, ignore_index=True)
@@ -100,10 +114,12 @@ def main() -> int:
         print(f"{name:30} RMSE {rmse:.4f} {seconds:7.1f} s")
 
     rmse, seconds = results["mlexp"]
-    growth = results["mlexp, ten times the ratings"][1] / seconds
+    with threadpool_limits(1):
+        growth = fit_seconds(tenfold(ratings)) / fit_seconds(ratings)
     goals = {
         f"RMSE {rmse:.4f} (at most {MOST_RMSE})": rmse <= MOST_RMSE,
-        f"ten times the ratings take {growth:.1f}× as long (at most {MOST_GROWTH})": growth <= MOST_GROWTH,
+        f"a fit on ten times the ratings takes {growth:.1f}× as long (at most {MOST_GROWTH})": growth
+        <= MOST_GROWTH,
     }
     if arguments.surprise_python:
         speedup = results["Surprise SVD++"][1] / seconds

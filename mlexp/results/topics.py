@@ -41,7 +41,7 @@ def top_terms(step: Topics, features: np.ndarray) -> Iterator[Table]:
     frame = pd.DataFrame(lines, columns=["topic", "term", "weight"])
     if frame.empty:
         return
-    listing = frame.groupby("topic", sort=False, as_index=False).agg(terms=("term", ", ".join))
+    listing = frame.groupby("topic", sort=False, as_index=False).agg(terms=("term", " · ".join))
     caption = "From all the training rows, heaviest term first."
     yield Table("topics", "Topics", SECTION, listing, caption, terminal_rows=TOPICS_SHOWN)
     chart = Chart("bars", "weight", "term", panel="topic", x_label="Weight")

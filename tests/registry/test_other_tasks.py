@@ -82,7 +82,7 @@ def test_topics_and_the_terms_that_mark_clusters_of_text(run):
     )
     assert means(result)["purity"] > 0.95
     billing = {"invoice", "charged", "refund", "payment", "card", "price", "receipt"}
-    assert any(set(terms.split(", ")[:5]) <= billing for terms in result.tables["topics"]["terms"])
+    assert any(set(terms.split(" · ")[:5]) <= billing for terms in result.tables["topics"]["terms"])
     leading = result.tables["cluster_marks"].groupby("cluster")["mark"].first()
     assert leading.str.removeprefix("message: ").isin(billing).sum() == 1
 
