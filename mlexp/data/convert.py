@@ -1,6 +1,5 @@
 """Cells to values, by a column's Rule."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,7 +11,7 @@ import pyarrow.compute as pc
 from mlexp.data.dates import parse_dates
 from mlexp.data.levels import MOST_LEVELS_MATCHED, to_levels, without_missing
 from mlexp.data.numbers import evident_decimal, parse_numbers, plain_numbers, without_marks
-from mlexp.data.table import Cells, Rule, distinct, matches, present, spread
+from mlexp.data.table import Cells, Rule, Say, distinct, matches, present, silently, spread
 from mlexp.errors import UserError, listed
 
 
@@ -20,7 +19,7 @@ from mlexp.errors import UserError, listed
 class Converter:
     """Each method returns the values, and the rule with what these cells have added to it."""
 
-    say: Callable[[str], None]
+    say: Say = silently
     strict: bool = True
     """A value that does not fit is an error. Otherwise it is missing."""
 

@@ -3,6 +3,7 @@
 import glob
 import hashlib
 import re
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
@@ -57,18 +58,13 @@ class Files:
             name, table = path, read_bundled(path.removeprefix("sklearn:"), key)
             digest = _digest(table)
         else:
-            source = Source(path, self.reading, self.key, self.named, self.like)
-            if self.like and source.suffix != self.like.suffix and source.suffix in BY_SUFFIX:
-                source.reading = self.reading.model_copy(update=FORM_OF_ONE_FILE)
-            format_name, suffix = _format_of(source), source.suffix
-            module, _, function = FORMATS[format_name].reader.partition(":")
-            table = getattr(import_module(f"mlexp.data.readers.{module}"), function)(source)
-            table.remarks = [
-                *([format_name] * (format_name != "csv")),
-                *sorted(source.encodings),
-                *table.remarks,
-            ]
-            name, digest = str(path), source.sha256()
+            with ThreadPoolExecutor(1) as background:
+                source = Source(path, self.reading, background, self.key, self.named, self.like)
+                if self.like and source.suffix != self.like.suffix and source.suffix in BY_SUFFIX:
+                    source.reading = self.reading.model_copy(update=FORM_OF_ONE_FILE)
+                format_name, suffix = _format_of(source), source.suffix
+                name, table = str(path), _read_as(format_name, source)
+                digest = source.sha256()
         if not table.rows or not table.columns:
             raise UserError("it has no rows of data. Export it again.", place=name)
         _apply_habits(table, self.reading, self.key)
@@ -117,15 +113,20 @@ def _format_of(source: Source) -> str:
     return BY_SUFFIX.get(source.suffix, source.like.format if source.like and inherited else "csv")
 
 
+def _read_as(format_name: str, source: Source) -> Table:
+    module, _, function = FORMATS[format_name].reader.partition(":")
+    table = getattr(import_module(f"mlexp.data.readers.{module}"), function)(source)
+    table.remarks[:0] = [format_name] * (format_name != "csv") + sorted(source.encodings)
+    return table
+
+
 def _apply_habits(table: Table, reading: Reading, key: Key) -> None:
     """Blank the `missing` marks, and tell each column what the whole file says about decimals and NA."""
     if reading.date_format:
         _check_date_format(reading.date_format, (*key, "date_format"))
     columns = [_without(cells, reading.missing) for cells in table.dense] if reading.missing else table.dense
     strings = [cells.values for cells in columns if pa.types.is_string(cells.values.type)]
-    habits = Habits(
-        columns[0].habits.separator if columns else None, reading.decimal, False, reading.date_format
-    )
+    habits = Habits(table.separator, reading.decimal, date_format=reading.date_format)
     if strings and table.sequence is None:
         decimal = reading.decimal or _decimal_of_file(strings)
         habits = replace(habits, decimal=decimal, na_is_missing=any(map(_is_numbers_with_na, strings)))
@@ -163,10 +164,7 @@ def _decimal_of_file(columns: list[pa.Array]) -> str | None:
 
 
 def _is_numbers_with_na(strings: pa.Array) -> bool:
-    if (
-        not (characters(strings) == ord("A")).any()
-        or not pc.is_in(strings, pa.array(NOT_AVAILABLE)).true_count
-    ):
+    if b"A" not in characters(strings).tobytes() or not pc.is_in(strings, pa.array(NOT_AVAILABLE)).true_count:
         return False
     others = spread(without_marks(strings), 200)
     return len(others) > 0 and bool(matches(others, ANY_NUMBER).mean() > 0.9)

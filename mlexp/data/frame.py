@@ -13,7 +13,8 @@ from mlexp.data.convert import Converter
 from mlexp.data.infer import NUMBERS, infer_words
 from mlexp.data.levels import in_order
 from mlexp.data.stacking import stacked_matrix
-from mlexp.data.table import Cells, Rule, Table
+from mlexp.data.table import Cells, Rule, Say, Table
+from mlexp.data.threads import FEWEST_ROWS, side_by_side
 from mlexp.errors import UserError
 
 MOST_DENSE_COLUMNS = 500
@@ -26,9 +27,9 @@ DAY_NUMBERS = (36_526, 50_000)
 class FrameBuilder:
     tables: list[Table]
     """The training rows come first. Their cells are given up one column at a time, to save memory."""
-    rule_of: Callable[[Cells], Rule]
+    rule_of: Callable[[Cells, Say], Rule]
     is_used: Callable[[str], bool]
-    say: Callable[[str], None]
+    say: Say
 
     def build(self, names: list[str], dense: Collection[str]) -> tuple[pd.DataFrame, dict[str, Rule]]:
         """The columns `names`, and their rules. Those in `dense` are never kept sparse."""
@@ -37,51 +38,64 @@ class FrameBuilder:
             for name in names
             if name not in dense and all(isinstance(table.columns.get(name), int) for table in self.tables)
         ]
-        columns, rules = self._sparse_columns(sparse), dict.fromkeys(sparse, NUMBERS)
-        for name in names:
-            if name not in columns:
-                columns[name], rules[name] = self._column(name)
-        frame = pd.DataFrame({name: columns.pop(name) for name in names}, copy=False)
-        return frame, {name: rules[name] for name in names}
+        sparse_frame, rules = self._sparse_frame(sparse), dict.fromkeys(sparse, NUMBERS)
+        # Each column keeps its notes apart, so that their order does not depend on the threads.
+        notes: dict[str, list[str]] = {name: [] for name in names if name not in rules}
+        is_long = self.tables[0].rows >= FEWEST_ROWS
+        converted = side_by_side(lambda name: self._column(name, notes[name].append), list(notes), is_long)
+        columns = {}
+        for name, column in zip(notes, converted, strict=True):
+            columns[name], rules[name] = column
+            for note in notes[name]:
+                self.say(note)
+        frame = pd.DataFrame(columns, copy=False)
+        if sparse_frame is not None:
+            frame = pd.concat([sparse_frame, frame], axis=1) if columns else sparse_frame
+        return frame if list(rules) == names else frame[names], {name: rules[name] for name in names}
 
-    def _column(self, name: str) -> tuple[Any, Rule]:
+    def _column(self, name: str, say: Say) -> tuple[Any, Rule]:
         first, *others = (_given_up(table, name) for table in self.tables)
-        rule, convert = self.rule_of(first), Converter(self.say, strict=self.is_used(name))
+        rule, convert = self.rule_of(first, say), Converter(say, strict=self.is_used(name))
         try:
-            values, rule = Converter(self.say)(first, rule)
+            values, rule = Converter(say)(first, rule)
         except UserError as error:
             if convert.strict:
                 raise
             values, rule = convert(first, infer_words(first))
-            self.say(f"The unused column {name!r} is read as {rule.type}, as {error.place} does not fit.")
+            say(f"The unused column {name!r} is read as {rule.type}, as {error.place} does not fit.")
         if rule.type == "number" and _may_count_days(values):
-            self.say(f"Column {name!r} is read as numbers. If it holds dates, say so under `types`.")
+            say(f"Column {name!r} is read as numbers. If it holds dates, say so under `types`.")
         pieces = [values, *(convert(cells, rule)[0] for cells in others)]
         if rule.type in ("category", "ordered"):
-            return in_order(union_categoricals(pieces), rule), rule
-        if len(pieces) == 1:
+            return in_order(union_categoricals(pieces) if others else values, rule), rule
+        if not others:
             return values, rule
         if isinstance(values, np.ndarray):
             return np.concatenate(pieces), rule
         return pd.concat(map(pd.Series, pieces)).array, rule
 
-    def _sparse_columns(self, names: list[str]) -> dict[str, Any]:
+    def _sparse_frame(self, names: list[str]) -> pd.DataFrame | None:
         if not names:
-            return {}
+            return None
         matrix = stacked_matrix(self.tables, names)
         if (infinite := np.isinf(matrix.data)).any():
-            self._column(names[np.searchsorted(matrix.indptr, infinite.argmax(), side="right") - 1])
+            self._column(names[np.searchsorted(matrix.indptr, infinite.argmax(), side="right") - 1], self.say)
         if len(names) <= MOST_DENSE_COLUMNS:
-            return dict(zip(names, matrix.T.toarray(), strict=True))
-        columns = [column.array for _, column in pd.DataFrame.sparse.from_spmatrix(matrix).items()]
-        for column in columns:
-            column.fill_value = 0.0  # pandas takes the absent cells of a float matrix for NaN.
-        return dict(zip(names, columns, strict=True))
+            return pd.DataFrame(matrix.toarray(), columns=names, copy=False)
+        frame = pd.DataFrame.sparse.from_spmatrix(matrix, columns=names)
+        if frame[names[0]].dtype.fill_value == 0:
+            return frame
+        columns = {name: column.array for name, column in frame.items()}
+        for column in columns.values():
+            column.fill_value = 0.0  # pandas 3.0 takes the absent cells of a float matrix for NaN.
+        return pd.DataFrame(columns, copy=False)
 
 
 def _may_count_days(values: np.ndarray) -> bool:
     first, last = DAY_NUMBERS
-    return bool(len(values) > 2 and first < values.min() < values.max() < last and not (values % 1).any())
+    if len(values) < 3 or not first < values[0] < last:
+        return False
+    return bool(first < values.min() < values.max() < last and not (values % 1).any())
 
 
 def _given_up(table: Table, name: str) -> Cells:

@@ -13,7 +13,7 @@ from mlexp.data.limits import check_columns
 from mlexp.data.names import folded
 from mlexp.data.numbers import ANY_NUMBER, without_marks
 from mlexp.data.source import Source
-from mlexp.data.table import Place, Rule, Table, matches, present, trimmed
+from mlexp.data.table import Rule, Table, matches, on_lines, present, trimmed
 from mlexp.errors import UserError
 
 Row = list[str]
@@ -54,8 +54,8 @@ def find_start(rows: list[Row], source: Source) -> Start:
     return Start(first, rows[first] if header else None, len(rows[first]))
 
 
-def assemble(arrays: list[pa.Array], start: Start, lines: np.ndarray, place: Place, source: Source) -> Table:
-    """The table of the cells under the header, less its empty margins. `place` takes a line number."""
+def assemble(arrays: list[pa.Array], start: Start, lines: np.ndarray, source: Source) -> Table:
+    """The table of the cells under the header, less its empty margins."""
     check_columns(len(arrays), str(source.path))
     header = start.header or [""] * len(arrays)
     given = len(source.reading.columns or (source.like.inputs if source.like else ()))
@@ -66,8 +66,8 @@ def assemble(arrays: list[pa.Array], start: Start, lines: np.ndarray, place: Pla
     last = max((position for position, empty in enumerate(margin) if not empty), default=-1)
     kept = [position for position in range(last + 1) if not (start.header and margin[position])]
     arrays, header = [arrays[position] for position in kept], [header[position] for position in kept]
-    names = column_names(header, start.header is not None, source, place(start.skipped + 1))
-    table = Table.of(dict(zip(names, arrays, strict=True)), lambda row: place(lines[row]))
+    names = column_names(header, start.header is not None, source, f"{source.path}:{start.skipped + 1}")
+    table = Table.of(dict(zip(names, arrays, strict=True)), on_lines(source.path, lines))
     table.header = start.header is not None
     if start.skipped:
         table.remarks.append(f"{start.skipped} line{'s' * (start.skipped > 1)} above the table skipped")

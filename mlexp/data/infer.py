@@ -1,7 +1,5 @@
 """Which type a column has, from its cells."""
 
-from collections.abc import Callable
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,7 +7,7 @@ import pyarrow.compute as pc
 from mlexp.data.convert import split_items
 from mlexp.data.dates import DATE, fits_format
 from mlexp.data.numbers import ANY_NUMBER, CODE, plain_numbers, without_marks
-from mlexp.data.table import Cells, Rule, edges, matches, spread
+from mlexp.data.table import Cells, Rule, Say, edges, matches, spread
 
 SAMPLE_SIZE = 2000
 FEW_LEVELS = 20
@@ -21,16 +19,18 @@ WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}]{1,2}|[\p{Thai}\p{Lao}\p{Khmer}]{1,4}|
 NUMBERS, CATEGORY = Rule("number"), Rule("category")
 
 
-def infer(cells: Cells, say: Callable[[str], None]) -> Rule:
+def infer(cells: Cells, say: Say) -> Rule:
     """A column of numbers or dates with a few stray words keeps its type, so that converting reports them."""
     if cells.is_list:
         return Rule("list")
     if cells.is_numeric:
         return NUMBERS
-    sample = _sample(cells.values)
+    sample = spread(cells.values, SAMPLE_SIZE)
+    if (numbers := plain_numbers(sample)) is None or np.isnan(numbers).any():
+        sample = _without_marks(sample, cells.values)
+        numbers = plain_numbers(sample)
     if not len(sample):
         return CATEGORY
-    numbers = plain_numbers(sample)
     if numbers is not None and (numbers != np.floor(numbers)).any():
         return NUMBERS
     is_number = np.ones(len(sample), bool) if numbers is not None else matches(sample, ANY_NUMBER)
@@ -89,9 +89,9 @@ def list_separator(words: pa.Array) -> str | None:
     return None
 
 
-def _sample(strings: pa.Array) -> pa.Array:
-    """Values from all over the column, without the marks for a missing number."""
-    sample = spread(without_marks(spread(strings, SAMPLE_SIZE)), SAMPLE_SIZE)
+def _without_marks(sample: pa.Array, strings: pa.Array) -> pa.Array:
+    """The sample without the marks for a missing number; a new one, if that leaves nothing."""
+    sample = without_marks(sample).drop_null()
     return sample if len(sample) else spread(without_marks(strings), SAMPLE_SIZE)
 
 

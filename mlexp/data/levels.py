@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from mlexp.data.names import folded
 from mlexp.data.numbers import plain_numbers, without_marks
-from mlexp.data.table import Cells, Rule, blanked, distinct
+from mlexp.data.table import Cells, Rule, Say, blanked, distinct
 
 MOST_LEVELS_MATCHED = 1000
 """Beyond this, values are keys more than words, and only equal spellings are one level."""
@@ -31,7 +31,7 @@ def without_missing(words: pa.Array, cells: Cells, rule: Rule) -> pa.Array:
     return blanked(words, pc.is_in(words, pa.array(marks, pa.string()))) if marks else words
 
 
-def to_levels(cells: Cells, rule: Rule, say: Callable[[str], None]) -> pd.Categorical:
+def to_levels(cells: Cells, rule: Rule, say: Say) -> pd.Categorical:
     words, positions = distinct(cells.strings)
     present = without_missing(words, cells, rule)
     if not rule.verbatim and not set(rule.levels) & set(NOT_AVAILABLE):
@@ -41,7 +41,7 @@ def to_levels(cells: Cells, rule: Rule, say: Callable[[str], None]) -> pd.Catego
         present = pa.array(_respelled(present.to_pylist(), counts, cells, rule, say), pa.string())
     levels, codes = distinct(present)
     return pd.Categorical.from_codes(
-        np.append(codes, -1)[positions], pd.Index(levels.to_pandas(), dtype="str")
+        _recoded(positions, codes), pd.Index(levels.to_pandas(), dtype="str"), validate=False
     )
 
 
@@ -56,7 +56,7 @@ def in_order(column: pd.Categorical, rule: Rule) -> pd.Categorical:
     if rule.keeps_order:
         given = pd.Index(rule.levels, dtype="str")
         return column.set_categories(given.append(categories.difference(given)), rule.type == "ordered")
-    return pd.Categorical.from_codes(np.append(np.argsort(order), -1)[column.codes], categories)
+    return pd.Categorical.from_codes(_recoded(column.codes, np.argsort(order)), categories, validate=False)
 
 
 def level_key(word: str, keeps_case: bool = False) -> str:
@@ -66,6 +66,11 @@ def level_key(word: str, keeps_case: bool = False) -> str:
     return word if keeps_case or len(word) == 1 else folded(word)
 
 
+def _recoded(old: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """`new[old]` in as few bytes as will do, where -1 stays -1."""
+    return np.append(new, -1).astype(np.min_scalar_type(-len(new) - 1))[old]
+
+
 def _without_marks_among_numbers(words: pa.Array) -> pa.Array:
     numbers = without_marks(words)
     several = len(numbers) - numbers.null_count > 1
@@ -73,7 +78,7 @@ def _without_marks_among_numbers(words: pa.Array) -> pa.Array:
 
 
 def _respelled(
-    words: list[str | None], counts: np.ndarray, cells: Cells, rule: Rule, say: Callable[[str], None]
+    words: list[str | None], counts: np.ndarray, cells: Cells, rule: Rule, say: Say
 ) -> list[str | None]:
     """Each word as its level is spelled: as in training, or else as most often here."""
     if rule.verbatim and not rule.levels:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,7 @@ from mlexp.data.roles import Roles, Typing, declared_rules
 from mlexp.data.shaping import Lookup, relabelled, selected
 from mlexp.data.source import Like
 from mlexp.data.stacking import renamed_like, with_own_sequences
-from mlexp.data.table import Rule, Table
+from mlexp.data.table import Rule, Say, Table
 from mlexp.errors import UserError, listed
 
 PART_KEYS: dict[Part, str] = {"train": "path", "dev": "dev", "test": "test"}
@@ -37,19 +37,19 @@ def load(config: DatasetConfig, used: Collection[str] | None = None, *, to_learn
     say, tables = files.notes.append, _read_parts(config, files)
     roles = Roles.find(config, tables["train"])
     declared = declared_rules(config, tables["train"])
-    typing = Typing(roles, declared, tables["train"].rules, config.task, say)
+    typing = Typing(roles, declared, tables["train"].rules, config.task)
     _relabel(list(tables.values()), roles.target, config.relabel, say)
-    tables = {part: _filtered(table, part, config, typing) for part, table in tables.items()}
+    tables = {part: _filtered(table, part, config, typing, say) for part, table in tables.items()}
     names = list(tables["train"].columns)
     strict = roles.needed | _used_columns(names, used, roles)
     for part in list(tables)[1:]:
         needed = strict - {roles.weight, *(roles.target if part == "test" else ())}
         _require(tables[part], [name for name in names if name in needed], tables["train"].columns)
     tables = {part: _with_sequences(table, roles.sequence, part) for part, table in tables.items()}
-    targets = typing.target_rules([tables["train"].cells(name) for name in roles.target])
+    targets = typing.target_rules([tables["train"].cells(name) for name in roles.target], say)
     builder = FrameBuilder(
         list(tables.values()),
-        lambda cells: targets.get(cells.name) or typing.rule(cells),
+        lambda cells, say: targets.get(cells.name) or typing.rule(cells, say),
         strict.__contains__,
         say,
     )
@@ -84,7 +84,7 @@ def load_like(source: Any, layout: dict[str, Any], columns: Collection[str]) -> 
     _relabel([table], roles.target, layout["relabel"], None)
     table = _with_sequences(table, roles.sequence, "train")
     strict = {*columns, *roles.target}
-    builder = FrameBuilder([table], lambda cells: rules[cells.name], strict.__contains__, say)
+    builder = FrameBuilder([table], lambda cells, _: rules[cells.name], strict.__contains__, say)
     dense = {*roles.needed, *(name for name in names if rules[name].type != "number")}
     frame, found = builder.build(names, dense)
     dataset = _dataset(source, frame, found, {"train": table}, roles, files, layout)
@@ -134,7 +134,7 @@ def _can_join(join: dict[str, Any], table: Table) -> bool:
     return join["path"] is not None and all(match_column(name, table.columns) for name in join["on"])
 
 
-def _relabel(tables: list[Table], target: list[str], mapping: dict[str, str], say: Callable | None) -> None:
+def _relabel(tables: list[Table], target: list[str], mapping: dict[str, str], say: Say | None) -> None:
     if not mapping:
         return
     if not target and say:
@@ -149,18 +149,18 @@ def _relabel(tables: list[Table], target: list[str], mapping: dict[str, str], sa
         say(f"`relabel` names {listed(map(repr, sorted(unmet)))}, which no row has.")
 
 
-def _filtered(table: Table, part: Part, config: DatasetConfig, typing: Typing) -> Table:
+def _filtered(table: Table, part: Part, config: DatasetConfig, typing: Typing, say: Say) -> Table:
     # An unlabelled test file cannot be filtered by its labels.
     unlabelled = [name for name in typing.roles.target if name not in table.columns]
     where = {name: test for name, test in config.where.items() if not match_column(name, unlabelled)}
     if not where:
         return table
-    rows = selected(table, where, replace(typing, say=lambda _: None).rule, check=part == "train")
+    rows = selected(table, where, typing.rule, check=part == "train")
     if not len(rows):
         raise UserError(
             f"none of the {table.rows:,} rows of `{PART_KEYS[part]}` meets it.", ("dataset", "where")
         )
-    typing.say(f"`where` keeps {len(rows):,} of the {table.rows:,} rows of `{PART_KEYS[part]}`.")
+    say(f"`where` keeps {len(rows):,} of the {table.rows:,} rows of `{PART_KEYS[part]}`.")
     return table.take(rows)
 
 

@@ -1,6 +1,5 @@
 """The columns that have a role, and the type that a role or the config gives a column."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +8,7 @@ from mlexp.config.schema import DatasetConfig
 from mlexp.data.convert import Converter
 from mlexp.data.infer import CATEGORY, NUMBERS, infer, list_separator
 from mlexp.data.names import find_column, find_columns
-from mlexp.data.table import TOKENS, Cells, Rule, Table, spread
+from mlexp.data.table import TOKENS, Cells, Rule, Say, Table, spread
 from mlexp.errors import Key, UserError
 
 MOST_NUMBERED_CLASSES = 10
@@ -96,9 +95,8 @@ class Typing:
     declared: dict[str, Rule]
     stated: dict[str, Rule]
     task: str | None
-    say: Callable[[str], None]
 
-    def rule(self, cells: Cells) -> Rule:
+    def rule(self, cells: Cells, say: Say) -> Rule:
         name, roles = cells.name, self.roles
         if name in self.declared:
             return self.declared[name]
@@ -110,13 +108,13 @@ class Typing:
             return Rule("id")
         if name in self.stated:
             return self.stated[name]
-        rule = infer(cells, self.say)
+        rule = infer(cells, say)
         if name == roles.time and rule.type != "number":
             return Rule("date")
         return TOKENS if roles.sequence and rule.type == "category" else rule
 
-    def target_rules(self, columns: list[Cells]) -> dict[str, Rule]:
-        rules = {cells.name: self.rule(cells) for cells in columns}
+    def target_rules(self, columns: list[Cells], say: Say) -> dict[str, Rule]:
+        rules = {cells.name: self.rule(cells, say) for cells in columns}
         open_to_us = [cells for cells in columns if cells.name not in self.declared]
         if self.task == "regression":
             return rules | {cells.name: NUMBERS for cells in open_to_us}
@@ -146,5 +144,5 @@ class Typing:
                 raise UserError(f"{message} Set it to regression.", ("dataset", "task"))
 
     def _distinct_numbers(self, columns: list[Cells]) -> np.ndarray:
-        values = np.unique([Converter(self.say).numbers(cells, NUMBERS)[0] for cells in columns])
+        values = np.unique([Converter().numbers(cells, NUMBERS)[0] for cells in columns])
         return values[~np.isnan(values)]

@@ -12,10 +12,9 @@ import pyarrow.compute as pc
 from mlexp.data.convert import Converter
 from mlexp.data.levels import level_key
 from mlexp.data.names import find_column
-from mlexp.data.table import Cells, Rule, Table, distinct, spelled
+from mlexp.data.table import Cells, Rule, Say, Table, distinct, silently, spelled
 from mlexp.errors import Key, UserError, listed, no_such
 
-Say = Callable[[str], None]
 CONDITIONS = ("min", "max", "not", "missing")
 
 
@@ -85,14 +84,14 @@ def relabelled(cells: Cells, mapping: dict[str, str]) -> tuple[Cells, set[str]]:
 
 
 def selected(
-    table: Table, where: dict[str, Any], rule_of: Callable[[Cells], Rule], check: bool
+    table: Table, where: dict[str, Any], rule_of: Callable[[Cells, Say], Rule], check: bool
 ) -> np.ndarray:
     """The rows that meet every condition. With `check`, a level that is nowhere is an error."""
     keep = np.ones(table.rows, bool)
     for name, condition in where.items():
         key = ("dataset", "where", name)
         cells = table.cells(find_column(name, table.columns, key))
-        column = _Column(cells, rule_of(cells), key, check)
+        column = _Column(cells, rule_of(cells, silently), key, check)
         for test, value in condition.items() if isinstance(condition, dict) else [("is", condition)]:
             if isinstance(condition, dict) and test not in CONDITIONS:
                 raise no_such("condition", test, CONDITIONS, (*key, test))
@@ -120,7 +119,7 @@ class _Column:
 
     def _values(self, cells: Cells, strict: bool) -> pd.Series:
         rule = replace(self.rule, type="text") if self.rule.type == "id" else self.rule
-        return pd.Series(Converter(lambda _: None, strict)(cells, rule)[0])
+        return pd.Series(Converter(strict=strict)(cells, rule)[0])
 
     def _given(self, values: list[Any]) -> pd.Series:
         """Values of the config, read as the column's own are."""

@@ -1,6 +1,7 @@
 """One file to be read: its bytes, decompressed, and its text."""
 
 import bz2
+import codecs
 import gzip
 import hashlib
 import lzma
@@ -9,6 +10,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -58,6 +60,8 @@ class Source:
 
     path: Path
     reading: Reading
+    background: ThreadPoolExecutor
+    """Hashes the file while it is parsed."""
     key: Key = ("dataset",)
     """Where the reading keys are in the config."""
     named: list[str] = field(default_factory=list)
@@ -65,6 +69,7 @@ class Source:
     like: Like | None = None
     encodings: set[str] = field(default_factory=set)
     """Those met so far."""
+    _hashing: Future | None = field(default=None, init=False)
 
     @property
     def is_archive(self) -> bool:
@@ -99,6 +104,7 @@ class Source:
             with self._reporting_damage():
                 check_size(self.path.stat().st_size, self.path)
                 data = self.path.read_bytes()
+            self._hashing = self.background.submit(hashlib.sha256, data)
         if not data or data.isspace():
             raise self.error("the file is empty. Export or download it again.")
         return data
@@ -106,6 +112,13 @@ class Source:
     def text(self) -> str:
         """The content, with `\\n` for every line end."""
         return self.decode(self.content(), str(self.path))
+
+    def text_and_utf8(self) -> tuple[str, bytes]:
+        """The text, and the same as bytes for Arrow. Most files hold just those already."""
+        data = self.content()
+        text = self.decode(data, str(self.path))
+        is_same = self.encodings == {"UTF-8"} and b"\r" not in data and not data.startswith(codecs.BOM_UTF8)
+        return text, data if is_same else text.encode()
 
     def decode(self, data: bytes, place: str) -> str:
         remedy = "If it is text, name its `encoding`, such as cp1252, cp1250, shift_jis or utf-16-le."
@@ -134,6 +147,8 @@ class Source:
                     yield PurePath(name), read()
 
     def sha256(self) -> str:
+        if self._hashing:
+            return self._hashing.result().hexdigest()
         if self.path.is_file():
             with self.path.open("rb") as stream:
                 return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -15,6 +15,8 @@ from mlexp.data.dataset import ColumnType
 
 Place = Callable[[int], str]
 """From the position of a row to where the user finds it, such as `train.csv:17`."""
+Say = Callable[[str], None]
+"""Takes a note for the user."""
 
 NO_STRING = pa.scalar(None, pa.string())
 EMPTY_STRING = pa.scalar("")
@@ -95,6 +97,7 @@ class Table:
     ids: list[str] = field(default_factory=list)
     sequence: str | None = None
     header: bool = True
+    separator: str | None = None
     remarks: list[str] = field(default_factory=list)
     """What the reader decided, in a few words each."""
     open_ended: bool = False
@@ -126,6 +129,10 @@ class Table:
         )
 
 
+def silently(note: str) -> None:
+    """A `Say` for work whose notes come from elsewhere."""
+
+
 def on_lines(path: object, lines: Sequence[int] | np.ndarray) -> Place:
     return lambda row: f"{path}:{lines[row]}"
 
@@ -150,18 +157,22 @@ def trimmed(strings: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 def characters(strings: pa.Array) -> np.ndarray:
     """The bytes of all the cells, end to end. A look at them often spares a pass over the cells."""
-    return np.frombuffer(strings.buffers()[2] or b"\0", np.uint8)
+    offsets = _offsets(strings)
+    return np.frombuffer(strings.buffers()[2] or b"", np.uint8)[offsets[0] : offsets[-1]]
 
 
 def edges(strings: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The first byte, the last byte and the length of each cell. An empty cell's bytes mean nothing."""
-    offsets = np.frombuffer(strings.buffers()[1], np.int32, len(strings) + 1, 4 * strings.offset)
-    content = characters(strings)
+    offsets, content = _offsets(strings), np.frombuffer(strings.buffers()[2] or b"\0", np.uint8)
     return (
         content.take(offsets[:-1], mode="clip"),
         content.take(offsets[1:] - 1, mode="clip"),
         np.diff(offsets),
     )
+
+
+def _offsets(strings: pa.Array) -> np.ndarray:
+    return np.frombuffer(strings.buffers()[1], np.int32, len(strings) + 1, 4 * strings.offset)
 
 
 def blanked(strings: pa.Array, mask: pa.Array) -> pa.Array:

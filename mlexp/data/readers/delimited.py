@@ -14,7 +14,8 @@ from mlexp.data.names import folded
 from mlexp.data.readers.dialect import LINE, Dialect, sniff
 from mlexp.data.readers.tokens import read_plain
 from mlexp.data.source import Source
-from mlexp.data.table import Habits, Table, trimmed
+from mlexp.data.table import Table, trimmed
+from mlexp.data.threads import FEWEST_ROWS, side_by_side
 from mlexp.errors import UserError
 
 Body = tuple[list[pa.ChunkedArray], np.ndarray]
@@ -32,13 +33,12 @@ OTHER_FORMATS = {
 
 
 def read(source: Source) -> Table:
-    text = source.text()
+    text, content = source.text_and_utf8()
     if _is_plain_sentences(text, source):
         return read_plain(text, source)
     _refuse_other_formats(text[:10_000], source)
     dialect = sniff(text, source)
-    content = text.encode()
-    is_tidy = dialect.quotes_pair_up(content, tidily=True)
+    is_tidy = dialect.quotes_are_tidy(content)
     settled = dialect if is_tidy else _settle_quotes(text, dialect, source)
     head = settled.head(text, source.reading.skip_rows or 0)
     start = find_start([row for _, row in head], source)
@@ -51,13 +51,27 @@ def read(source: Source) -> Table:
         body = _read_regular(content, settled, start.width, first_line)
     chunks, lines = body or _read_any(text, settled, start, first_line, source)
     del text, content, body
-    arrays = [trimmed(chunks.pop(0)) for _ in range(start.width)]
-    table = assemble(arrays, start, lines, lambda line: f"{source.path}:{line}", source)
-    habits = Habits(separator=settled.separator)
-    table.columns |= {cells.name: replace(cells, habits=habits) for cells in table.dense}
+    table = assemble(_trimmed_columns(chunks, len(lines)), start, lines, source)
+    table.separator = settled.separator
     quoting = {None: ["quote marks read as text"], "'": ["single quotes"]}.get(settled.quote, [])
     table.remarks[:0] = [str(settled), *quoting]
     return table
+
+
+def _trimmed_columns(columns: list[pa.ChunkedArray], rows: int) -> list[pa.Array]:
+    """Short columns are trimmed many at a time. `columns` is emptied on the way, to save memory."""
+    size = max(1, FEWEST_ROWS // max(rows, 1))
+    batches = [columns[first : first + size] for first in range(0, len(columns), size)]
+    columns.clear()
+
+    def trim(batch: list[pa.ChunkedArray]) -> list[pa.Array]:
+        count = len(batch)
+        cells = pa.concat_arrays([chunk for column in batch for chunk in column.chunks])
+        batch.clear()
+        cells = trimmed(cells)
+        return [cells.slice(position * rows, rows) for position in range(count)]
+
+    return [column for batch in side_by_side(trim, batches, rows >= FEWEST_ROWS) for column in batch]
 
 
 def _is_plain_sentences(text: str, source: Source) -> bool:
@@ -106,7 +120,7 @@ def _settle_quotes(text: str, dialect: Dialect, source: Source) -> Dialect:
 
 
 def _has_padded_quotes(text: str) -> bool:
-    return Dialect("\t").quotes_pair_up(re.sub(r" *(\t|\n) *", r"\1", text).encode(), tidily=True)
+    return Dialect("\t").quotes_are_tidy(re.sub(r" *(\t|\n) *", r"\1", text).encode())
 
 
 def _is_regular(text: str, dialect: Dialect) -> bool:

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from mlexp.data.header import Row, are_values, usual_width
 from mlexp.data.names import match_column
 from mlexp.data.source import Source
+from mlexp.data.threads import side_by_side
 from mlexp.errors import UserError
 
 NO_SEPARATOR = "\x1f"
@@ -21,6 +22,7 @@ SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "spa
 SPELLED_SEPARATORS = {name: mark for mark, name in SEPARATORS.items()} | {"\\t": "\t", "whitespace": " "}
 ROWS_SAMPLED = 200
 CHARACTERS_SAMPLED = 300_000
+BYTES_PER_PIECE = 2**23
 LINE = re.compile(r".*\n|.+")
 
 
@@ -65,16 +67,27 @@ class Dialect:
                 break
         return head
 
-    def quotes_pair_up(self, content: bytes, tidily: bool = False) -> bool:
-        """Whether each cell that opens with a quote ends with one; `tidily`, on its line and unpadded."""
-        if not self.quote or self.quote.encode() not in content:
+    def quotes_pair_up(self, content: bytes) -> bool:
+        """Whether each cell that opens with a quote ends with one."""
+        return self._pair_up(content, (0, len(content)), tidily=False)
+
+    def quotes_are_tidy(self, content: bytes) -> bool:
+        """Whether they pair up on each line, unpadded. So a file can be checked in pieces of whole lines."""
+        cuts = (content.find(b"\n", near) + 1 for near in range(0, len(content), BYTES_PER_PIECE)[1:])
+        spans = list(pairwise(sorted({0, *cuts, len(content)})))
+        return all(
+            side_by_side(lambda span: self._pair_up(content, span, tidily=True), spans, len(spans) > 1)
+        )
+
+    def _pair_up(self, content: bytes, span: tuple[int, int], tidily: bool) -> bool:
+        if not self.quote or content.find(self.quote.encode(), *span) < 0:
             return True
         separator, quote = (rf"\x{{{ord(mark):x}}}" for mark in (self.separator, self.quote))
         padding, barred = ("", r"\n") if tidily else (" *", "")
         inside = rf"[^{quote}\\]|\\." if self.escape else rf"[^{quote}{barred}]"
         quoted = rf"{padding}{quote}(?:{inside}|{quote}{quote})*{quote}{padding}"
         cell = rf"(?:{quoted}| *(?:[^ {quote}{separator}\n][^{separator}\n]*)?)"
-        offsets = np.array([0, len(content)], np.int64)
+        offsets = np.array(span, np.int64)
         whole = pa.Array.from_buffers(
             pa.large_string(), 1, [None, pa.py_buffer(offsets), pa.py_buffer(content)]
         )

@@ -43,7 +43,7 @@ def read(source: Source) -> Table:
         raise source.error(f"sheet {sheet!r} has a header but no rows. Choose another `sheet`.")
     lines = np.arange(start.first_data_row, len(rows)) + 1
     arrays = [array_of(column) for column in zip(*body, strict=True)]
-    table = assemble(arrays, start, lines, lambda line: f"{source.path}:{line}", source)
+    table = assemble(arrays, start, lines, source)
     table.remarks.insert(0, f"sheet {sheet!r}" + (f" and not {listed(map(repr, others))}" if others else ""))
     return table
 
