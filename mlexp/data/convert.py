@@ -82,9 +82,8 @@ class Converter:
         if cells.is_list:
             return _tuples([items or () for items in cells.values.to_pylist()]), rule
         words, positions = distinct(without_missing(cells.strings, cells, rule))
-        return _tuples([*(split_items(word, rule.separator) for word in words.to_pylist()), ()])[
-            positions
-        ], rule
+        lists = [split_items(word, rule.separator) for word in words.to_pylist()]
+        return _tuples([*lists, ()])[positions], rule
 
     def _decimal(self, cells: Cells, strings: pa.Array, rule: Rule) -> str | None:
         if decimal := evident_decimal(spread(strings, 5000)) or cells.habits.decimal or rule.decimal:

@@ -1,5 +1,7 @@
 """Dates as people and spreadsheets write them."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -45,6 +47,14 @@ def parse_dates(strings: pa.Array, day_first: bool, date_format: str | None = No
         if np.isnat(dates).any():
             _fill(dates, _simplified(words), [day + time for day in days for time in times])
     return np.append(dates, np.datetime64("NaT", "us"))[positions]
+
+
+def is_date_format(date_format: str) -> bool:
+    try:
+        pd.to_datetime(["?"], format=date_format, errors="coerce")
+    except (ValueError, re.error):
+        return False
+    return "%" in date_format
 
 
 def fits_format(strings: pa.Array, date_format: str) -> np.ndarray:

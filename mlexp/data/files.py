@@ -2,7 +2,6 @@
 
 import glob
 import hashlib
-import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from importlib import import_module
@@ -15,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mlexp.config.schema import Reading
+from mlexp.data.dates import is_date_format
 from mlexp.data.levels import NOT_AVAILABLE
 from mlexp.data.names import match_column, match_columns
 from mlexp.data.numbers import ANY_NUMBER, DECIMAL_NAMES, evident_decimal, without_marks
@@ -122,8 +122,9 @@ def _read_as(format_name: str, source: Source) -> Table:
 
 def _apply_habits(table: Table, reading: Reading, key: Key) -> None:
     """Blank the `missing` marks, and tell each column what the whole file says about decimals and NA."""
-    if reading.date_format:
-        _check_date_format(reading.date_format, (*key, "date_format"))
+    if reading.date_format and not is_date_format(reading.date_format):
+        message = f"{reading.date_format!r} is no date format. Write it like '%d/%m/%Y'."
+        raise UserError(message, (*key, "date_format"))
     columns = [_without(cells, reading.missing) for cells in table.dense] if reading.missing else table.dense
     strings = [cells.values for cells in columns if pa.types.is_string(cells.values.type)]
     habits = Habits(table.separator, reading.decimal, date_format=reading.date_format)
@@ -135,16 +136,6 @@ def _apply_habits(table: Table, reading: Reading, key: Key) -> None:
     if habits.na_is_missing:
         table.remarks.append("NA is missing, as among its numbers")
     table.columns |= {cells.name: Cells(cells.name, cells.values, cells.place, habits) for cells in columns}
-
-
-def _check_date_format(date_format: str, key: Key) -> None:
-    try:
-        pd.to_datetime(["?"], format=date_format, errors="coerce")
-        valid = "%" in date_format
-    except (ValueError, re.error):
-        valid = False
-    if not valid:
-        raise UserError(f"{date_format!r} is no date format. Write it like '%d/%m/%Y'.", key)
 
 
 def _without(cells: Cells, marks: list[str] | None) -> Cells:

@@ -18,6 +18,7 @@ from mlexp.errors import UserError
 
 Row = list[str]
 
+ROWS_SAMPLED = 200
 MOST_TITLE_ROWS = 50
 COLUMNS_EXAMINED = 100
 UNNAMED = re.compile(r"|Unnamed: \d+")
@@ -94,9 +95,7 @@ def column_names(header: Row, has_header: bool, source: Source, place: str) -> R
             if len(names) == len(header):
                 return names
     if given and not (spells_known and (like or set(map(folded, header)) == known)):
-        if len(given) != len(header):
-            message = f"it names {len(given)} columns, but {source.path.name} has {len(header)}."
-            raise UserError(message, (*source.key, "columns"))
+        check_named(given, len(header), source)
         header = given
     elif like and not has_header:
         message = f"it has no header and {len(header)} columns; the training file has {len(like.names)}."
@@ -104,6 +103,12 @@ def column_names(header: Row, has_header: bool, source: Source, place: str) -> R
     names = [name or f"c{position}" for position, name in enumerate(header, 1)]
     check_distinct(names, place)
     return names
+
+
+def check_named(names: Sequence[str], width: int, source: Source) -> None:
+    if len(names) != width:
+        message = f"it names {len(names)} columns, but {source.path.name} has {width}."
+        raise UserError(message, (*source.key, "columns"))
 
 
 def check_distinct(names: Sequence[str], place: str) -> None:

@@ -2,13 +2,16 @@
 
 from pathlib import Path
 
+import psutil
+
 from mlexp.errors import UserError
 
 MOST_BYTES = 8 * 2**30
 MOST_EXPANSION = 200
 ALWAYS_ALLOWED_BYTES = 256 * 2**20
 MOST_COLUMNS = 500_000
-MOST_CELLS = 10**9
+MEMORY_SHARE = 1 / 4
+"""What one dense table may take, as typing and fitting copy it."""
 
 
 def check_size(size: int, path: Path) -> None:
@@ -32,6 +35,17 @@ def check_columns(count: int, place: str) -> None:
 def check_cells(rows: int, columns: int, place: str) -> None:
     """Refuse a small file that stands for a vast table, such as records that each have keys of their own."""
     check_columns(columns, place)
-    if rows * columns > MOST_CELLS:
-        message = f"its {rows:,} rows by {columns:,} columns are more than {MOST_CELLS:,} cells."
-        raise UserError(f"{message} Use a sample of it, or a sparse format such as svmlight.", place=place)
+    if reason := too_large(rows, columns):
+        raise UserError(
+            f"its {reason}. Use a sample of it, or a sparse format such as svmlight.", place=place
+        )
+
+
+def too_large(rows: int, columns: int) -> str | None:
+    """Why a dense matrix cannot be had, if it cannot."""
+    needed, allowed = rows * columns * 8 / 2**30, psutil.virtual_memory().total * MEMORY_SHARE / 2**30
+    if needed <= allowed:
+        return None
+    return (
+        f"{rows:,} rows × {columns:,} columns need {needed:,.0f} GB, and {allowed:,.0f} GB is the limit here"
+    )

@@ -108,9 +108,8 @@ class _Column:
 
     def meets(self, test: str, value: Any) -> np.ndarray:
         if test == "missing":
-            if (
-                wanted := {"true": True, "yes": True, "false": False, "no": False}.get(str(value).lower())
-            ) is None:
+            wanted = {"true": True, "yes": True, "false": False, "no": False}.get(str(value).lower())
+            if wanted is None:
                 raise UserError(f"it is true or false, not {value!r}.", (*self.key, test))
             return self._is_missing() == wanted
         if test in ("min", "max"):

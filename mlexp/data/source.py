@@ -31,7 +31,12 @@ OPENERS: dict[str, Callable[[Path], Any]] = {
     ".xz": lzma.open,
     ".zst": lambda path: pa.input_stream(path, compression="zstd"),
 }
-DECOMPRESSION_ERRORS = (zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
+DAMAGE = (
+    *(OSError, EOFError, RuntimeError, ValueError, LookupError, TypeError),
+    *(zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, pa.ArrowException),
+)
+"""What libraries raise on a damaged file. A flipped bit in a name or a header gets past their own checks."""
+HIDDEN = re.compile(r"\.(?!\.$)|__MACOSX")
 ARCHIVE = re.compile(r"\.(zip|tgz|tar(\.(gz|bz2|xz))?)$", re.IGNORECASE)
 CONTROL_CHARACTER = re.compile("[\x00-\x08\x0e-\x1a]")
 ENCODING_NAMES = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
@@ -98,10 +103,10 @@ class Source:
         if self.is_archive:
             data = next(self.members())[1]
         elif opener := OPENERS.get(self.path.suffix.lower()):
-            with self._reporting_damage(), opener(self.path) as stream:
+            with self.reporting_damage(), opener(self.path) as stream:
                 data = self._read_within_limit(stream)
         else:
-            with self._reporting_damage():
+            with self.reporting_damage():
                 check_size(self.path.stat().st_size, self.path)
                 data = self.path.read_bytes()
             self._hashing = self.background.submit(hashlib.sha256, data)
@@ -139,12 +144,14 @@ class Source:
     def members(self) -> Iterator[tuple[PurePath, bytes]]:
         """The visible files of a folder or archive. Nothing is unpacked to disk."""
         total = 0
-        with self._reporting_damage():
+        with self.reporting_damage():
             for name, size, read in self._entries():
                 total += size
                 check_size(total, self.path)
-                if not any(part.startswith((".", "__MACOSX")) for part in PurePath(name).parts):
-                    yield PurePath(name), read()
+                # A name may be absolute, or in an encoding of its own.
+                path = PurePath(name.lstrip("/").encode(errors="backslashreplace").decode())
+                if not any(map(HIDDEN.match, path.parts)):
+                    yield path, read()
 
     def sha256(self) -> str:
         if self._hashing:
@@ -192,11 +199,16 @@ class Source:
             raise UserError(message, place=f"{place}:{line}") from None
 
     @contextmanager
-    def _reporting_damage(self) -> Iterator[None]:
+    def reporting_damage(
+        self, fault: str = "cut short or damaged", remedy: str = "Download or pack it again."
+    ) -> Iterator[None]:
+        """For calls to a library that unpacks the file."""
         try:
             yield
+        except UserError:
+            raise
         except PermissionError:
             raise self.error("you have no permission to read it.") from None
-        except (OSError, EOFError, RuntimeError, *DECOMPRESSION_ERRORS) as error:
+        except DAMAGE as error:
             reason = str(error).partition("\n")[0].rstrip(":")
-            raise self.error(f"it is cut short or damaged ({reason}). Download or pack it again.") from None
+            raise self.error(f"it is {fault} ({reason}). {remedy}") from None

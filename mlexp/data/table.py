@@ -212,12 +212,14 @@ def array_of(values: Sequence[Any]) -> pa.Array:
         return pa.array(values, pa.float64() if float in kinds else pa.int64(), from_pandas=True)
     if kinds & {list, tuple, set, np.ndarray}:
         return pa.array(map(_items, values), pa.list_(pa.string()))
-    # JSON can hold half an emoji, as in a post that was cut short, and UTF-8 cannot.
-    return trimmed(pa.array((spelled(value).encode(errors="replace") for value in values), pa.string()))
+    return trimmed(pa.array(map(spelled, values), pa.string()))
 
 
 def spelled(value: Any) -> str:
     """A value as a text file would hold it."""
+    if isinstance(value, str):
+        # JSON can hold half an emoji, as in a post that was cut short, and UTF-8 cannot.
+        return value.encode(errors="replace").decode()
     if value is None or value != value:
         return ""
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:

@@ -79,7 +79,7 @@ def test_limits(read, refusal, monkeypatch):
     assert len(read(content).frame) == 100_002
     monkeypatch.setattr(limits, "MOST_BYTES", 2000)
     assert "the most that is read" in refusal(content)
-    monkeypatch.setattr(limits, "MOST_CELLS", 8)
-    assert "3 rows by 3 columns" in refusal('{"a": 1}\n{"b": 1}\n{"c": 1}', "rows.jsonl")
+    monkeypatch.setattr(limits, "MEMORY_SHARE", 0)
+    assert "3 rows × 3 columns" in refusal('{"a": 1}\n{"b": 1}\n{"c": 1}', "rows.jsonl")
     monkeypatch.setattr(limits, "MOST_COLUMNS", 1)
     assert "it has 2 columns" in refusal(ROWS)

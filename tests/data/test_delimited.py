@@ -1,11 +1,17 @@
 import csv
+import hashlib
 import io
+import threading
+from pathlib import Path
 
 import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
+
+from mlexp.data.readers import dialect
+from mlexp.data.threads import FEWEST_ROWS
 
 CLEAN = "city,size,label\nZürich,1.5,yes\nSão Paulo,20,no\nParis,3,yes\nZürich,4,no\n"
 HEADER, _, BODY = CLEAN.partition("\n")
@@ -150,6 +156,18 @@ def test_an_unnamed_index_is_an_id(read):
     dataset = read(read(CLEAN).frame.to_csv())
     assert dataset.types["c1"] == "id"
     assert dataset.inputs == ["city", "size", "label"]
+
+
+def test_a_long_file_is_read_on_threads_as_a_short_one_is(read, refusal, monkeypatch):
+    monkeypatch.setattr(dialect, "BYTES_PER_PIECE", 100_001)
+    header, rows, times = "a,b,c\n", '1.5 ,Yes,"x, y"\n,yes,Z\n3,yes,z1\n4,no,Z1\n', FEWEST_ROWS // 4
+    short, threads = read(header + rows * 2), threading.active_count()
+    long = read(header + rows * times)
+    assert threading.active_count() == threads
+    assert_frame_equal(long.frame[-8:].reset_index(drop=True), short.frame)
+    assert long.notes[1:] == short.notes[1:]
+    assert long.files[0]["sha256"] == hashlib.sha256(Path(long.files[0]["path"]).read_bytes()).hexdigest()
+    assert f"rows.csv:{4 * times + 2}: a cell opens with" in refusal(header + rows * times + '5,no,"x, ')
 
 
 ROWS = 12

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
-from mlexp.data.dates import parse_dates
+from mlexp.data.dates import is_date_format, parse_dates
 from mlexp.data.header import check_distinct
-from mlexp.data.limits import check_columns
+from mlexp.data.limits import check_cells, check_columns
 from mlexp.data.names import match_column
 from mlexp.data.source import Source
 from mlexp.data.table import TOKENS, Cells, Rule, Table, on_lines, trimmed
@@ -19,7 +19,7 @@ Lines = dict[int, str]
 QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({QUOTED}|[^\s{{]+)\s*(\{{.*\}}|\w+)\s*({QUOTED}|[^\s%]*)")
 VALUE = re.compile(rf"\s*({QUOTED}|[^,\t%]*)[ ]*(?:(,|\t)|(?:%.*)?$)")
-PAIR = re.compile(rf"(\d+)\s+({QUOTED}|[^\s,]+)")
+PAIR = re.compile(rf"""(\d{{1,9}})\s+({QUOTED}|[^\s,'"][^\s,]*)""")
 SPARSE_ROW = re.compile(rf"\{{\s*((?:{PAIR.pattern}\s*(?:,\s*|(?=\}})))*)\}}\s*(?:%.*)?")
 ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 RULES = {
@@ -84,6 +84,8 @@ def _attribute(line: str, number: int, source: Source) -> Attribute:
         lambda part: part[1] or JAVA_DATE_FIELDS.get(part[0], part[0]),
         _unquoted(found[3]) if found[2].lower() == "date" else "",
     )
+    if "%" in date_format and not is_date_format(date_format):
+        raise source.error(f"{found[3]} is no date format. Write it like 'yyyy-MM-dd'.", number)
     return Attribute(_unquoted(found[1]), RULES[found[2].lower()], date_format=date_format or None)
 
 
@@ -167,6 +169,7 @@ def _sparse(rows: Lines, attributes: list[Attribute], source: Source) -> Table:
     from scipy.sparse import csc_array
 
     lines, numeric = list(rows), [attribute.is_numeric for attribute in attributes]
+    check_cells(len(rows), numeric.count(False), str(source.path))
     pairs = [_pairs(line, number, len(attributes), source) for number, line in rows.items()]
     entries = [
         (row, index, _number(value, attributes[index], lines[row], source))

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mlexp.data.header import Row, are_values, usual_width
+from mlexp.data.header import ROWS_SAMPLED, Row, are_values, usual_width
 from mlexp.data.names import match_column
 from mlexp.data.source import Source
 from mlexp.data.threads import side_by_side
@@ -20,7 +20,6 @@ NO_SEPARATOR = "\x1f"
 SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
 """Of those that fit equally well, the first wins: commas turn up in cells more often than tabs do."""
 SPELLED_SEPARATORS = {name: mark for mark, name in SEPARATORS.items()} | {"\\t": "\t", "whitespace": " "}
-ROWS_SAMPLED = 200
 CHARACTERS_SAMPLED = 300_000
 BYTES_PER_PIECE = 2**23
 LINE = re.compile(r".*\n|.+")
@@ -129,8 +128,9 @@ def given_mark(source: Source, name: str) -> str | None:
 
 def _likely_quote(sample: str, separator: str) -> str:
     sample, edge = sample[:CHARACTERS_SAMPLED], re.escape(separator)
+    padding = "" if separator == " " else " *"
     single, double = (
-        len(re.findall(rf"(?m)(?:^|{edge}) *{mark}[^{mark}\n]*{mark} *(?={edge}|$)", sample))
+        len(re.findall(rf"(?m)(?:^|{edge}){padding}{mark}[^{mark}\n]*{mark}{padding}(?={edge}|$)", sample))
         if mark in sample
         else 0
         for mark in "'\""

@@ -22,9 +22,8 @@ def read(source: Source) -> Table:
     if not files:
         raise source.error("there are no files in it. Check the path.")
     classes = _classes(list(files), source)
-    if (tables := [name.name for name in files if name.suffix.lower() in TABLES]) and 2 * len(tables) >= len(
-        classes
-    ):
+    tables = [name.name for name in files if name.suffix.lower() in TABLES]
+    if tables and 2 * len(tables) >= len(classes):
         raise source.error(
             f"it holds tables, not documents: {listed(tables)}. Give one as the path, or a glob."
         )

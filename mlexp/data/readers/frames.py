@@ -43,17 +43,15 @@ def read_frame(frame: pd.DataFrame, name: str) -> Table:
 def read_parquet(source: Source) -> Table:
     import pyarrow.parquet
 
-    try:
+    with source.reporting_damage("cut short, or not Parquet", "Write it again."):
         file = pyarrow.parquet.ParquetFile(pa.BufferReader(source.content()))
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         check_size(sum(group.total_byte_size for group in groups), source.path)
         check_cells(file.metadata.num_rows, file.metadata.num_columns, str(source.path))
         stored = file.read(use_threads=False)
-    except (pa.ArrowException, OSError) as error:
-        raise source.error(f"it is cut short, or not Parquet ({error}). Write it again.") from None
-    return read_frame(
-        stored.flatten().to_pandas(use_threads=False, integer_object_nulls=True), str(source.path)
-    )
+        stored.validate(full=True)
+        frame = stored.flatten().to_pandas(use_threads=False, integer_object_nulls=True)
+    return read_frame(frame, str(source.path))
 
 
 def read_bundled(name: str, key: Key) -> Table:

@@ -4,10 +4,11 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from mlexp.data.header import check_distinct
 from mlexp.data.limits import check_cells
 from mlexp.data.names import folded
 from mlexp.data.source import Source
-from mlexp.data.table import Place, Table, array_of, on_lines, on_rows
+from mlexp.data.table import Place, Table, array_of, on_lines, on_rows, spelled
 from mlexp.errors import UserError
 
 SHAPES = 'Write a list of records, such as [{"x": 1, "y": "a"}], or an object of columns.'
@@ -16,16 +17,17 @@ SHAPES = 'Write a list of records, such as [{"x": 1, "y": "a"}], or an object of
 def read_json(source: Source) -> Table:
     text = source.text()
     first, _, rest = text.strip().partition("\n")
-    if first.startswith("{") and first.rstrip().endswith("}") and rest.lstrip().startswith("{"):
-        return _from_lines(text, source)
-    return _table(_records(_parsed(text, 1, source), source), on_rows(source.path), source)
+    is_lines = first.startswith("{") and first.rstrip().endswith("}") and rest.lstrip().startswith("{")
+    return _from_lines(text, source) if is_lines else _from_whole(text, source)
 
 
 def read_lines(source: Source) -> Table:
     text = source.text()
-    if text.lstrip().startswith("["):
-        return _table(_records(_parsed(text, 1, source), source), on_rows(source.path), source)
-    return _from_lines(text, source)
+    return _from_whole(text, source) if text.lstrip().startswith("[") else _from_lines(text, source)
+
+
+def _from_whole(text: str, source: Source) -> Table:
+    return _table(_records(_parsed(text, 1, source), source), on_rows(source.path), source)
 
 
 def _from_lines(text: str, source: Source) -> Table:
@@ -69,9 +71,13 @@ def _records(content: Any, source: Source) -> list[Any]:
             (records,) = tables
             return records
         if content.keys() >= {"columns", "data"}:
-            return [dict(zip(content["columns"], row, strict=True)) for row in content["data"]]
+            names = list(map(spelled, content["columns"]))
+            check_distinct(names, str(source.path))
+            return [dict(zip(names, row, strict=True)) for row in content["data"]]
         if all(isinstance(value, list) for value in values):
             return [dict(zip(content, row, strict=True)) for row in zip(*values, strict=True)]
+    except UserError:
+        raise
     except (ValueError, TypeError):
         raise source.error(f"it holds several tables, or columns of unequal length. {SHAPES}") from None
     if not all(isinstance(value, dict) for value in values):
@@ -92,7 +98,7 @@ def _table(records: list[Any], place: Place, source: Source) -> Table:
             if key not in names:
                 # A key respelled in a later record is the same column, unless the record has both.
                 alike = names.get(folded(key))
-                names[key] = alike if alike and alike not in record else key.strip() or "c1"
+                names[key] = alike if alike and alike not in record else spelled(key).strip() or "c1"
                 names.setdefault(folded(key), names[key])
             columns.setdefault(names[key], {})[row] = value
     check_cells(len(records), len(columns), str(source.path))

@@ -6,11 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mlexp.data.header import check_distinct
+from mlexp.data.header import check_distinct, check_named
 from mlexp.data.readers import FORMATS
 from mlexp.data.source import Source
 from mlexp.data.table import TOKENS, Rule, Table, blanked, matches, on_lines, trimmed
-from mlexp.errors import UserError
 
 SENTENCE = "sentence"
 CONLLU = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
@@ -86,9 +85,8 @@ def read_conll(source: Source) -> Table:
         if may_be_plain and not is_tabular:
             return read_plain(text, source)
         names = [name for name in (fitting or [like.names])[0] if name != SENTENCE]
-    elif len(names) != width:
-        message = f"it names {len(names)} columns, but {source.path.name} has {width}."
-        raise UserError(message, (*source.key, "columns"))
+    else:
+        check_named(names, width, source)
     table = lines.table(names, source)
     table.target = names[1:][-1:]
     return table

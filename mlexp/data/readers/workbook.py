@@ -13,26 +13,25 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from mlexp.data.header import assemble, find_start
+from mlexp.data.header import ROWS_SAMPLED, assemble, find_start
 from mlexp.data.limits import check_size
 from mlexp.data.names import match_column
 from mlexp.data.source import Source
 from mlexp.data.table import Table, array_of, spelled
 from mlexp.errors import listed, no_such
 
-ROWS_SAMPLED = 200
-
 
 def read(source: Source) -> Table:
     content = io.BytesIO(source.content())
-    try:
+    with source.reporting_damage():
         if zipfile.is_zipfile(content):
             with zipfile.ZipFile(content) as archive:
                 check_size(sum(entry.file_size for entry in archive.infolist()), source.path)
-        content.seek(0)
+    content.seek(0)
+    try:
         with CalamineWorkbook.from_filelike(content) as workbook:
             sheet, rows, others = _chosen_sheet(workbook, source)
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except CalamineError as error:
         if "limit" in str(error):
             raise source.error(f"{error}. Delete the stray cells far outside the table.") from None
         message = f"it is cut short, locked, or no workbook ({error}). If it is text, set `format: csv`."
@@ -50,7 +49,6 @@ def read(source: Source) -> Table:
 
 def _chosen_sheet(workbook: CalamineWorkbook, source: Source) -> tuple[str, list[list[Any]], list[str]]:
     """The name and rows of the sheet, and the names of those passed over."""
-
     if (given := source.reading.sheet) is not None:
         names = workbook.sheet_names
         numbered = {str(number): name for number, name in enumerate(names, 1)}
