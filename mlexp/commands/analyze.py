@@ -21,7 +21,7 @@ def analyze(experiment: Experiment, options: Options) -> Run:
     pages, files = {}, []
     with experiment.located():
         for name, config in experiment.datasets().items():
-            dataset = load(config)
+            dataset = load(config, to_learn=False)
             duplicates = experiment.evaluation.duplicates
             pages[name] = analysis_page(dataset, experiment.analysis, duplicates, experiment.seed)
             files += [file for file in dataset.files if file not in files]
