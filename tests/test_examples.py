@@ -131,9 +131,11 @@ def test_the_tutorial():
         "evaluation",
         "explanations",
         "extending",
+        "metrics",
         "models",
         "report",
         "running",
+        "statistics",
     ],
 )
 def test_the_examples_of_a_page(page):
