@@ -32,8 +32,6 @@ INFINITY = "(?i:[-+]?inf(?:inity)?)"
 ANY_NUMBER = "|".join([*NUMBER.values(), INFINITY])
 CODE = r"0\d+|\d{16,}"
 """Digits that a float would not give back."""
-TO_FLOATS = pc.CastOptions.unsafe(pa.float64())
-"""Made once: for a short column, `cast` spends most of its time on its options."""
 
 
 def without_marks(strings: pa.Array) -> pa.Array:
@@ -45,8 +43,8 @@ def plain_numbers(values: pa.Array) -> np.ndarray | None:
     try:
         # A cast that fails is slow, so a few values go first.
         if len(values) > 1000:
-            pc.call_function("cast", [values.slice(0, 100)], TO_FLOATS)
-        return pc.call_function("cast", [values], TO_FLOATS).to_numpy(zero_copy_only=False)
+            values.slice(0, 100).cast(pa.float64(), safe=False)
+        return values.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
         return None
 

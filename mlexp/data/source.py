@@ -181,7 +181,7 @@ class Source:
 
     def _read_within_limit(self, stream: Any) -> bytes:
         blocks, size = [], 0
-        while block := stream.read(2**24):
+        while block := stream.read(2**20):
             size += len(block)
             check_size(size, self.path)
             blocks.append(block)
