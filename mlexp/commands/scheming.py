@@ -35,9 +35,26 @@ def design(verb: str, problem: Problem, evaluation: Evaluation, twins: np.ndarra
         scheme, splits = splitter.scheme, splitter.outer()[-1:]
     else:
         scheme, splits = splitter.scheme, splitter.outer()
+    _check_splits(problem, splits)
     return Design(
         splitter, scheme, splits, test, [_in_words(splitter, splits), *dict.fromkeys(splitter.notes)]
     )
+
+
+def _check_splits(problem: Problem, splits: list[Split]) -> None:
+    truth = problem.truth
+    for number, split in enumerate(splits, start=1):
+        which = "the training rows" + (f" of split {number}" if len(splits) > 1 else "")
+        rows = split.train if truth.weights is None else split.train[truth.weights[split.train] > 0]
+        if problem.task.supervised and not len(rows):
+            raise UserError(f"{which} all have the weight 0.", ("dataset", "weight"))
+        if problem.task.stratified and (truth.values[rows] == truth.values[rows[0]]).all():
+            which += "" if truth.weights is None else " that have any weight"
+            raise UserError(
+                f"{which} are all {truth.names[truth.values[rows[0]]]!r}, so there is nothing to learn. "
+                "The other classes need more rows, or a split that leaves some of them to train on.",
+                ("evaluation",),
+            )
 
 
 def _for_one_split(splitter: Splitter) -> Splitter:
@@ -45,8 +62,9 @@ def _for_one_split(splitter: Splitter) -> Splitter:
     evaluation, scheme = splitter.evaluation, splitter.scheme
     changes = {"repeats": 1}
     if scheme == "time_series":
-        share = evaluation.test_size / (1 if evaluation.test_size < 1 else len(splitter.rows_of("train")))
-        changes["folds"] = max(2, round(1 / share) - 1)
+        rows = splitter.rows_of("train")
+        share = evaluation.test_size / (1 if evaluation.test_size < 1 else len(rows))
+        changes["folds"] = max(2, min(round(1 / share), splitter.unit_count(rows)) - 1)
     elif scheme != "all":
         scheme = "dev" if "dev" in splitter.problem.dataset.parts else "holdout"
     return replace(splitter, scheme=scheme, evaluation=evaluation.model_copy(update=changes))

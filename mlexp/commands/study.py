@@ -15,7 +15,7 @@ from mlexp.data.names import find_column
 from mlexp.engine.fingerprints import digest, of_split
 from mlexp.engine.planning import identity
 from mlexp.engine.tuning import Entrant
-from mlexp.errors import UserError, no_such
+from mlexp.errors import UserError, listed, no_such
 from mlexp.registry.build import build
 from mlexp.registry.defaults import default_models
 from mlexp.registry.imports import plugin_sources
@@ -97,6 +97,7 @@ def plan(verb: str, experiment: Experiment, name: str, candidates: list[Candidat
     entrants = [_entrant(one, problems[id(one.dataset)], experiment, metrics[0]) for one in candidates]
     for entrant in entrants:
         _check(entrant, chosen, evaluation)
+    _check_rows(entrants, chosen)
     notes += remarks.on_entrants(entrants, evaluation)
     plain = Candidate("baseline", config, [_baseline_recipe(entrants[0])], {"model": "baseline"})
     baseline = _entrant(plain, problem, experiment, metrics[0])
@@ -192,7 +193,21 @@ def _check(entrant: Entrant, chosen: Design, evaluation: Evaluation) -> None:
     if not hasattr(first.pipeline, "predict") and chosen.scheme != "all":
         message = f"{first.recipe.model.type} cannot assign new rows, so it needs `scheme: all`."
         raise UserError(message, ("evaluation", "scheme"))
+    named = first.recipe.features and first.entry.reads != "rows"
+    if named and all(first.problem.variety(name) == 1 for name in first.columns):
+        message = f"every training row has the same {listed(map(repr, first.columns))}. Name other columns."
+        raise UserError(message, ("features",))
     ablations(entrant, evaluation)
+
+
+def _check_rows(entrants: list[Entrant], chosen: Design) -> None:
+    """In a grid, a candidate that needs more rows fails alone. If they all do, there is nothing to run."""
+    blueprints = [blueprint for entrant in entrants for blueprint in entrant.blueprints]
+    least = min(blueprints, key=lambda blueprint: blueprint.fewest_rows)
+    rows = min(len(one.train) + len(one.unlabelled) * least.entry.uses_unlabelled for one in chosen.splits)
+    if least.fewest_rows > rows:
+        needed = f"{least.entry.fewest_rows} is {least.fewest_rows:,}"
+        raise UserError(f"{needed}, and a training set has only {rows:,} rows.", least.recipe.model.key)
 
 
 def _without(recipe: Recipe, groups: Iterable[str]) -> Recipe:

@@ -9,6 +9,7 @@ import pandas as pd
 from mlexp.config.schema import Evaluation
 from mlexp.engine.fit import NO_ROWS, Split
 from mlexp.errors import UserError
+from mlexp.estimators.folds import INNER_FOLDS, with_every_class
 from mlexp.registry.problem import Problem
 from mlexp.registry.schemes import SCHEMES, Rows
 
@@ -77,8 +78,13 @@ class Splitter:
 
     def partition(self, rows: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         """Folds for a model that cross-fits itself, as positions in `rows`."""
-        folds = min(5, self.unit_count(rows))
-        return self.positions(rows, "kfold", folds=folds) if folds >= 2 else []
+        folds = min(INNER_FOLDS, self.unit_count(rows))
+        pairs = self.positions(rows, "kfold", folds=folds) if folds >= 2 else []
+        return (
+            with_every_class(pairs, self.problem.truth.values[rows])
+            if self.problem.task.stratified
+            else pairs
+        )
 
     def smaller(self, split: Split, share: float) -> Split | None:
         """The split with a share of its training rows; None if too few are left to learn from."""
@@ -100,10 +106,18 @@ class Splitter:
             return Split(train, held_out, part)  # type: ignore[arg-type]
         rows = self.problem.dataset.parts["train"]
         unlabelled = self.apart(rows[~self.problem.truth.known[rows]], held_out)
+        train = self.of_weighed_classes(train)
         if self.evaluation.labelled:
             labelled = self.subset(train, self.evaluation.labelled)
             train, unlabelled = labelled, np.union1d(unlabelled, np.setdiff1d(train, labelled))
         return Split(train, held_out, part, self.sample(train), unlabelled)  # type: ignore[arg-type]
+
+    def of_weighed_classes(self, rows: np.ndarray) -> np.ndarray:
+        """A class without any weight is not trained on: some models would drop it, and others count it."""
+        truth = self.problem.truth
+        if truth.weights is None or not self.problem.task.stratified:
+            return rows
+        return rows[np.isin(truth.values[rows], truth.values[rows][truth.weights[rows] > 0])]
 
     def apart(self, rows: np.ndarray, held_out: np.ndarray) -> np.ndarray:
         """Those of `rows` that share no group with a held-out row, and are no twin of one."""

@@ -17,6 +17,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 class Topics(NMF):
     """NMF in which a new row's weights do not depend on the rows that come with it."""
 
+    def fit_transform(self, X: Any, y: Any = None, W: Any = None, H: Any = None) -> np.ndarray:
+        if X is not None and (X.min() if sparse.issparse(X) else np.min(X)) < 0:
+            raise ValueError(
+                "nmf cannot take negative features. Put `{type: scale, method: minmax}` before it"
+            )
+        return super().fit_transform(X, W=W, H=H)
+
     def transform(self, X: Any) -> np.ndarray:
         # A held-out number below the training rows' minimum is scaled to less than 0.
         X = X.maximum(0) if sparse.issparse(X) else np.maximum(X, 0)

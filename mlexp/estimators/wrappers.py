@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.multioutput import MultiOutputRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import has_fit_parameter
@@ -16,6 +17,8 @@ def takes_weights(model: Any) -> bool:
     inner = [getattr(model, name, None) for name in ("regressor", "estimator", "final_estimator")]
     inner += [member for _, member in getattr(model, "estimators", [])]
     inner = [member for member in inner if hasattr(member, "fit")]
+    if isinstance(model, MultiOutputRegressor) and not has_fit_parameter(model.estimator, "sample_weight"):
+        return False  # it goes by the signature, even of a model that would hand the weights on
     hands_on = type(model).__name__.startswith(("TransformedTarget", "Voting", "Stacking"))
     return (hands_on or has_fit_parameter(model, "sample_weight")) and all(map(takes_weights, inner))
 

@@ -42,6 +42,15 @@ class Blueprint:
     def seconds(self, rows: int) -> float:
         return self.entry.seconds(rows, self.width)
 
+    @property
+    def fewest_rows(self) -> int:
+        """The training rows that the model needs, going by its parameters."""
+        # Resampling, which takes another kind of pipeline, may add rows.
+        if not self.entry.fewest_rows or type(self.pipeline) is not Pipeline:
+            return 1
+        parameters = self.pipeline[-1].get_params().items()
+        return max(value for name, value in parameters if name.rpartition("__")[2] == self.entry.fewest_rows)
+
 
 def build(
     problem: Problem,
@@ -56,9 +65,7 @@ def build(
         recipe = replace(recipe, model=problem.task.baseline)
     builder = _Builder(problem, recipe, Maker(folder, problem.seed), metric, skipped, coded)
     pipeline, entry = builder.pipeline(recipe.model), builder.entry(recipe.model)
-    if any(
-        ModelOptions(problem, recipe.model).given(name) is not None for name in ("calibrate", "threshold")
-    ):
+    if any(builder.options(recipe.model).given(name) is not None for name in ("calibrate", "threshold")):
         entry = replace(entry, shortcut=None, iterations=None, inner_splits=True)
     # A fixed threshold has no folds, a wrapper hides them, and those that the user gave stand.
     if entry.inner_splits and not hasattr(getattr(pipeline[-1], "cv", None), "split"):
@@ -94,16 +101,16 @@ class _Builder:
     raw_columns: list[str] = field(default_factory=list)
 
     def pipeline(self, component: Component, nested: bool = False) -> Pipeline:
-        entry, options = self.entry(component), ModelOptions(self.problem, component)
+        entry, options = self.entry(component), self.options(component)
         needs = self.needs_of(component)
         automatic = self.recipe.features is None
         context = Context(self.problem, component.key, automatic=automatic)
         steps: Steps = []
         if entry.reads != "rows":
-            steps, context, grouping = self.preparation(needs, context)
+            steps, context = self.preparation(needs, context)
         model = self.model(component, context)
         if steps and (entry.dense or self.inner(component).dense or _refuses_sparse(model)):
-            steps += self.densify("dense", grouping)
+            steps += self.densify("dense", context)
         if not nested:
             model = self.problem.task.wrap(model, self.problem.truth)
         model = options.with_target_transform(
@@ -123,6 +130,12 @@ class _Builder:
         if getattr(entry, task.role) is None:
             raise self.misfit(component)
         return entry
+
+    def options(self, component: Component) -> ModelOptions:
+        entry = self.entry(component)
+        own = signature(self.maker.load(getattr(entry, self.problem.task.role), component.key))
+        names = tuple(name for name in MODEL_OPTIONS if name not in own)
+        return ModelOptions(self.problem, component, entry, names)
 
     def misfit(self, component: Component) -> UserError:
         return UserError(
@@ -156,36 +169,43 @@ class _Builder:
             unlabelled=outer.uses_unlabelled,
         )
 
-    def preparation(self, needs: Needs, context: Context) -> tuple[Steps, Context, Grouping]:
+    def preparation(self, needs: Needs, context: Context) -> tuple[Steps, Context]:
         """The features and steps, and the context of the model after them."""
         grouping = Grouping(self.problem, self.maker, needs, self.skipped)
         steps: Steps = [("features", grouping.build(self.recipe.features))]
         self.groupings.append(grouping)
         model_key = context.key
         context = replace(context, output=grouping.output, wide=bool(grouping.texts))
+        context = replace(context, source=grouping.widest, count=grouping.count)
         supervised = grouping.supervised
         for component in self.recipe.steps:
             entry: Step = find_entry("steps", component)
             step = self.step(component, entry, replace(context, key=component.key))
             name = _unused(component.type.rpartition(".")[2].replace("__", "_"), steps)
             if entry.dense or _refuses_sparse(step):
-                steps += self.densify(_unused("dense_input", steps), grouping)
+                steps += self.densify(_unused("dense_input", steps), context)
             steps.append((name, step))
-            context = replace(context, output=entry.output or context.output)
+            count = context.count if entry.keeps_count else None
+            context = replace(context, output=entry.output or context.output, count=count)
             supervised |= entry.supervised
         if supervised and needs.unlabelled:
             message = (
                 "this model also sees rows without a label, so its features and steps cannot use labels."
             )
             raise UserError(message, model_key)
-        return steps, context, grouping
+        return steps, context
 
-    def densify(self, name: str, grouping: Grouping) -> Steps:
-        rows, columns = len(self.problem.dataset.parts["train"]), sum(grouping.indicators.values())
-        if not self.recipe.steps and (reason := too_large(rows, columns)):
-            remedy = "Use `target_encoding` or `max_categories`, or a model that takes sparse input."
-            raise UserError(f"{grouping.widest} cannot be made dense: {reason}. {remedy}", ("features",))
-        return [(name, Densify(grouping.widest))]
+    def densify(self, name: str, context: Context) -> Steps:
+        rows = len(self.problem.dataset.parts["train"])
+        if context.count and (reason := too_large(rows, context.count())):
+            remedy = (
+                "Start the steps with `svd` or `select_k_best`"
+                if context.wide
+                else "Use `target_encoding` or `max_categories`"
+            )
+            message = f"{context.source} cannot be made dense: {reason}. {remedy}, or use a linear model."
+            raise UserError(message, ("features",))
+        return [(name, Densify(context.source))]
 
     def step(self, component: Component, entry: Step, context: Context) -> Any:
         if entry.supervised and not self.problem.task.supervised:
@@ -202,12 +222,15 @@ class _Builder:
     def model(self, component: Component, context: Context) -> Any:
         entry, role = self.entry(component), self.problem.task.role
         context = replace(context, key=component.key or context.key)
-        call = Call(getattr(entry, role), {**entry.defaults, **component.parameters}).without(*MODEL_OPTIONS)
+        call = Call(getattr(entry, role), {**entry.defaults, **component.parameters})
+        call = call.without(*self.options(component).names)
         call = entry.adapt(call, context) if entry.adapt else call
         if entry.inner_splits:
             call = call.with_defaults(cv=inner_folds(self.problem))
         call = self.with_models(self.with_class_weights(call, context), context, entry.wraps or "models")
         model = self.maker.make(call, context.key, (*entry.options, *MODEL_OPTIONS))
+        if entry.check:
+            entry.check(model, context)
         if is_import_path(component.type):
             unfitting = {"classifier": is_regressor, "regressor": is_classifier}.get(role)
             if not hasattr(model, "__sklearn_tags__"):
@@ -226,7 +249,7 @@ class _Builder:
                 return self.pipeline(component, nested=True)
             if self.entry(component).reads == "rows":
                 raise UserError(f"{component.type} reads raw rows, so it cannot go here.", component.key)
-            for name in component.parameters.keys() & MODEL_OPTIONS:
+            for name in component.parameters.keys() & self.options(component).names:
                 raise UserError("give this to the outer model.", (*component.key, name))
             return self.model(component, context)
 
@@ -246,10 +269,17 @@ class _Builder:
         weights, names = call.parameters.get("class_weight"), self.problem.truth.names
         if not isinstance(weights, dict):
             return call
-        for name in map(str, weights):
-            if name not in names:
-                raise no_such("class", name, names, (*context.key, "class_weight"))
-        by_label = {self.label(names.index(str(name))): weight for name, weight in weights.items()}
+        key = (*context.key, "class_weight")
+        if self.problem.truth.values.ndim > 1:
+            raise UserError("with several labels, this can only be `balanced`.", key)
+        for name, weight in weights.items():
+            if str(name) not in names:
+                raise no_such("class", str(name), names, key)
+            if not isinstance(weight, int | float) or not 0 <= weight < float("inf"):
+                raise UserError(f"a weight is a number from 0 up, not {weight!r}.", (*key, str(name)))
+        # Unless every class has a weight, scikit-learn refuses one for a class that a training set lacks.
+        by_name = dict.fromkeys(names, 1) | {str(name): weight for name, weight in weights.items()}
+        by_label = {self.label(code): by_name[name] for code, name in enumerate(names)}
         return Call(call.path, call.parameters | {"class_weight": by_label})
 
     def label(self, code: int) -> int | str:

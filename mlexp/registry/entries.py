@@ -50,6 +50,10 @@ class Context:
     """Whether `auto` chose the features. Only then may a default be stronger than scikit-learn's."""
     wide: bool = False
     """Whether the features are many and sparse, as from text."""
+    source: str = ""
+    """For a step or model, the columns that give most of the features, in words."""
+    count: Callable[[], int] | None = None
+    """Counts the features that reach a step or model, unless an earlier step has changed their number."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,6 +94,8 @@ class Step(Entry):
     needs_scaling: bool = False
     non_negative: bool = False
     """Whether automatic features must avoid negative values for it."""
+    keeps_count: bool = False
+    """Whether as many features come out as went in."""
     supervised: bool = False
 
 
@@ -112,6 +118,10 @@ class Model(Entry):
     """If it reads raw rows: the parameters that name the columns it needs."""
     wraps: Literal["models", "pipelines"] | None = None
     """What its `estimator` or `estimators` become: bare models, or pipelines with their own features."""
+    check: Callable[[Any, Context], None] | None = None
+    """Refuses the finished estimator if its parts cannot work together."""
+    fewest_rows: str | None = None
+    """The parameter whose value a training set needs as rows, at least."""
     uses_unlabelled: bool = False
     inner_splits: bool = False
     """Whether its `cv` should be the engine's inner splits, which respect groups and twins."""

@@ -1,8 +1,12 @@
 """A recipe's feature groups, as the first step of its pipeline."""
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
+
+import joblib
+from sklearn.base import clone
 
 from mlexp.config.candidate import Component
 from mlexp.data.names import find_columns, match_column
@@ -33,6 +37,8 @@ class Grouping:
     indicators: dict[str, int] = field(default_factory=dict)
     """The number of features from each one-hot column."""
     texts: list[str] = field(default_factory=list)
+    wide_groups: list[Group] = field(default_factory=list)
+    """Those of `texts`."""
     supervised: bool = False
 
     def build(self, components: dict[str, Component] | None) -> FeatureGroups:
@@ -113,6 +119,7 @@ class Grouping:
             raise UserError(f"a weight is a number above 0, not {weight!r}.", (*component.key, "weight"))
         kind = self.maker.load(entry.transformer, component.key)
         per_column = entry.per_column or hasattr(kind, "build_analyzer")
+        earlier = len(self.groups)
         for columns in [[name] for name in choice.columns] if per_column else [choice.columns]:
             transformer = self.transformer(choice, entry, kind, columns)
             name = f"{choice.name} {columns[0]}" if per_column and len(choice.columns) > 1 else choice.name
@@ -122,7 +129,7 @@ class Grouping:
             self.groups.append(
                 (name, Group(transformer, read, weight, f"{columns[0]}: " if per_column else ""))
             )
-        self.note(choice, entry, kind)
+        self.note(choice, entry, kind, [group for _, group in self.groups[earlier:]])
 
     def transformer(self, choice: Choice, entry: Feature, kind: type, columns: list[str]) -> Any:
         key = choice.component.key
@@ -149,7 +156,7 @@ class Grouping:
             )
         return sequence
 
-    def note(self, choice: Choice, entry: Feature, kind: type) -> None:
+    def note(self, choice: Choice, entry: Feature, kind: type, groups: list[Group]) -> None:
         self.supervised |= entry.supervised
         vectoriser = hasattr(kind, "build_analyzer")
         if choice.wrapper:
@@ -159,6 +166,7 @@ class Grouping:
         self.outputs.add("counts" if vectoriser else entry.output)
         if entry.output == "counts" or vectoriser or sparse:
             self.texts += choice.columns
+            self.wide_groups += groups
         elif entry is FEATURES["one_hot"]:
             most = choice.component.parameters.get("max_categories") or len(self.problem.truth)
             self.indicators |= {name: min(most, self.problem.variety(name)) for name in choice.columns}
@@ -182,6 +190,26 @@ class Grouping:
         return (
             len(self.columns) - len(self.texts) + texts + sum(min(n, 100) for n in self.indicators.values())
         )
+
+    def count(self) -> int:
+        """How many features the training file gives. Nothing that is learned here reaches a model."""
+        plain = [name for name in self.columns if name not in self.texts and name not in self.indicators]
+        return len(plain) + sum(self.indicators.values()) + sum(map(self.count_of, self.wide_groups))
+
+    def count_of(self, group: Group) -> int:
+        problem, key = self.problem, (*group.columns, joblib.hash(group.transformer))
+        if group.columns[0] in problem.sparse_columns:
+            return len(group.columns)
+        if key not in problem.feature_counts:
+            rows = problem.dataset.parts["train"]
+            rows = rows[problem.truth.known[rows]] if problem.task.supervised else rows
+            frame, y = problem.dataset.frame[group.columns].iloc[rows], problem.truth.values[rows]
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    problem.feature_counts[key] = clone(group).fit_transform(frame, y).shape[1]
+            except Exception:
+                problem.feature_counts[key] = 0  # each fit then meets the error itself, and reports it
+        return problem.feature_counts[key]
 
     @property
     def widest(self) -> str:

@@ -7,17 +7,18 @@ import numpy as np
 
 from mlexp.config.candidate import Component
 from mlexp.errors import Key, UserError, no_such
+from mlexp.registry.entries import Model
 from mlexp.registry.problem import Problem
 
 MODEL_OPTIONS = ("calibrate", "threshold", "target_transform")
 CALIBRATIONS = ("sigmoid", "isotonic", "temperature")
 TARGET_TRANSFORMS = ("log", "standard", "none")
-THRESHOLD_METRICS = {
-    "accuracy": "accuracy_score",
-    "error_rate": "accuracy_score",
-    "f1": "f1_score",
-    "kappa": "cohen_kappa_score",
-    "mcc": "matthews_corrcoef",
+THRESHOLD_AIMS = {
+    "accuracy": "accuracy",
+    "error_rate": "accuracy",
+    "f1": "f1",
+    "kappa": "kappa",
+    "mcc": "mcc",
 }
 
 
@@ -25,9 +26,12 @@ THRESHOLD_METRICS = {
 class ModelOptions:
     problem: Problem
     component: Component
+    entry: Model
+    names: tuple[str, ...]
+    """The options that the model's class does not have as parameters of its own."""
 
     def given(self, name: str) -> Any:
-        value = self.component.parameters.get(name)
+        value = self.component.parameters.get(name) if name in self.names else None
         return None if value is False else value
 
     def key(self, name: str) -> Key:
@@ -71,34 +75,34 @@ class ModelOptions:
         return CalibratedClassifierCV(pipeline, method=method, cv=inner_folds(self.problem), ensemble=False)
 
     def with_threshold(self, pipeline: Any, metric: str, positive: Any) -> Any:
-        from sklearn import metrics
-        from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
+        from mlexp.estimators.threshold import Threshold
 
         threshold, key = self.given("threshold"), self.key("threshold")
         self.require_classes(pipeline, key)
         if len(self.problem.truth.names) != 2:
             raise UserError("a threshold needs exactly two classes.", key)
         if threshold == "tuned":
-            score = getattr(metrics, THRESHOLD_METRICS.get(metric, "balanced_accuracy_score"))
-            scorer = metrics.make_scorer(score, **({"pos_label": positive} if metric == "f1" else {}))
-            cv = inner_folds(self.problem)
-            return TunedThresholdClassifierCV(pipeline, scoring=scorer, cv=cv, random_state=self.problem.seed)
+            aim: Any = THRESHOLD_AIMS.get(metric, "balanced_accuracy")
+            return Threshold(pipeline, "tuned", positive, aim, inner_folds(self.problem))
         if not isinstance(threshold, int | float) or threshold is True:
             raise UserError(f"a threshold is a number or `tuned`, not {threshold!r}.", key)
         if hasattr(pipeline, "predict_proba") and not 0 <= threshold <= 1:
             raise UserError(f"this model gives probabilities, so {threshold} must lie between 0 and 1.", key)
-        return FixedThresholdClassifier(pipeline, threshold=float(threshold), pos_label=positive)
+        return Threshold(pipeline, float(threshold), positive)
 
     def require_classes(self, pipeline: Any, key: Key) -> None:
         task = self.problem.task
         if task.role != "classifier" or self.problem.truth.values.ndim > 1:
             raise UserError(f"this is for one class a row, and the task is {task.name}.", key)
+        if self.entry.uses_unlabelled:
+            message = f"{self.component.type} also trains on rows without a label, so it cannot take this."
+            raise UserError(message, key)
         if not hasattr(pipeline, "predict_proba") and not hasattr(pipeline, "decision_function"):
             raise UserError(f"{self.component.type} gives no class scores to work on.", key)
 
 
 def inner_folds(problem: Problem) -> Any:
     """The engine puts its own inner splits in their place, which also keep groups and twins together."""
-    from sklearn.model_selection import KFold, StratifiedKFold
+    from mlexp.estimators.folds import InnerFolds
 
-    return (StratifiedKFold if problem.task.stratified else KFold)(5, shuffle=True, random_state=problem.seed)
+    return InnerFolds(problem.task.role == "classifier", problem.seed)

@@ -23,6 +23,8 @@ class Problem:
     left_out: dict[str, str] = field(default_factory=dict)
     """The columns that automatic features skip, each with the reason."""
     seed: int = 0
+    feature_counts: dict[tuple[str, ...], int] = field(default_factory=dict, init=False, repr=False)
+    """Of the text groups that have been counted, so that a grid counts each once."""
     _varieties: dict[str, int] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property

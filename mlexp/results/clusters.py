@@ -73,7 +73,7 @@ def sizes(predictions: Predictions, marking: pd.DataFrame) -> Table:
     frame.insert(0, "cluster", cluster_names(frame.index.to_numpy()))
     frame.insert(2, "share", frame["rows"] / len(predictions))
     strongest = marking.groupby("cluster").head(TERMINAL_MARKS).groupby("cluster")["mark"].agg("; ".join)
-    frame["marks"] = frame["cluster"].map(strongest).fillna("")
+    frame["marks"] = [strongest.get(cluster, "") for cluster in frame["cluster"]]
     noise = np.count_nonzero(predictions.values == UNLABELLED)
     caption = f"{len(frame) - bool(noise):,} found among {len(predictions):,} rows."
     if noise:

@@ -9,18 +9,16 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from mlexp.estimators.categories import Ordinal
 from mlexp.estimators.groups import FeatureGroups, Group
 from mlexp.estimators.matrices import Densify, Scale
+from mlexp.estimators.threshold import Threshold
 
 if TYPE_CHECKING:
     from mlexp.registry.problem import Problem
-
-THRESHOLDS = (FixedThresholdClassifier, TunedThresholdClassifierCV)
 
 
 @dataclass(frozen=True)
@@ -62,7 +60,7 @@ class Fitted:
                 model = model.regressor_
             elif len(getattr(model, "calibrated_classifiers_", ())) == 1:
                 model = model.calibrated_classifiers_[0].estimator
-            elif isinstance(model, THRESHOLDS) or hasattr(model, "labeled_iter_"):  # or self-training
+            elif isinstance(model, Threshold) or hasattr(model, "labeled_iter_"):  # or self-training
                 model = model.estimator_
             else:
                 return cls(model, tuple(stages), tuple(target_stages))

@@ -62,6 +62,7 @@ ENTRIES = {
         defaults={"n_init": 10},
         needs_scaling=True,
         adapt=within_rows,
+        fewest_rows="n_clusters",
         seconds=scoring_seconds,
     ),
     "gaussian_mixture": Model(
@@ -70,6 +71,7 @@ ENTRIES = {
         needs_scaling=True,
         dense=True,
         adapt=mixture,
+        fewest_rows="n_components",
         options=("n_clusters",),
         seconds=lambda rows, columns: scoring_seconds(rows, columns) + rows * columns**2 * 1e-7,
     ),

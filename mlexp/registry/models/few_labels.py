@@ -1,25 +1,17 @@
 """Models that also learn from the rows without a target."""
 
+from typing import Any
+
 from mlexp.config.candidate import Component
 from mlexp.errors import UserError
 from mlexp.registry.entries import Call, Context, Model
 
 
-def confident(call: Call, context: Context) -> Call:
-    from mlexp.registry.imports import import_object
-    from mlexp.registry.making import signature
-    from mlexp.registry.models import MODELS
-
-    inner = call.parameters["estimator"]
-    if isinstance(inner, Component) and (path := getattr(MODELS.get(inner.type), "classifier", None)):
-        kind = import_object(path)
-        known = {name: value for name, value in inner.parameters.items() if name in signature(kind)}
-        if MODELS[inner.type].wraps is None and not hasattr(kind(**known), "predict_proba"):
-            message = (
-                f"self_training needs probabilities, and {inner.type} gives none. Try logistic_regression."
-            )
-            raise UserError(message, (*context.key, "estimator"))
-    return call
+def gives_probabilities(model: Any, context: Context) -> None:
+    if not hasattr(model.estimator, "predict_proba"):
+        name = type(model.estimator).__name__
+        message = f"self_training needs probabilities, and {name} gives none. Try logistic_regression."
+        raise UserError(message, (*context.key, "estimator"))
 
 
 def spreading(call: Call, context: Context) -> Call:
@@ -41,7 +33,7 @@ ENTRIES = {
         classifier="mlexp.estimators.few_labels.SelfTraining",
         defaults={"estimator": Component("logistic_regression")},
         wraps="models",
-        adapt=confident,
+        check=gives_probabilities,
         uses_unlabelled=True,
         seconds=lambda rows, columns: 0.05 + rows * columns * 1e-6,
     ),
@@ -50,6 +42,7 @@ ENTRIES = {
         classifier="mlexp.estimators.few_labels.LabelSpreading",
         needs_scaling=True,
         adapt=spreading,
+        fewest_rows="n_neighbors",
         tune={"n_neighbors": [5, 10, 20], "alpha": [0.2, 0.5, 0.9]},
         uses_unlabelled=True,
         seconds=lambda rows, columns: 0.02 + rows**2 * (10 + columns) * 2e-10,

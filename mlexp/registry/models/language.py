@@ -1,5 +1,7 @@
 """Taggers, and memory-based learning."""
 
+from typing import Any
+
 from mlexp.config.candidate import Component
 from mlexp.errors import UserError, no_such
 from mlexp.registry.entries import Call, Context, Model
@@ -30,6 +32,15 @@ def on_words(call: Call, context: Context) -> Call:
     return call
 
 
+def reads_features(model: Any, context: Context) -> None:
+    if len(model.estimator) < 2:
+        message = (
+            "the previous tags are added to a classifier's features, so it must be a plain one: "
+            "no model that reads raw rows, and `calibrate` or `threshold` only on the tagger itself."
+        )
+        raise UserError(message, (*context.key, "estimator"))
+
+
 ENTRIES = {
     "tagger": Model(
         summary="Any classifier as a left-to-right tagger that reads its own previous tags",
@@ -41,6 +52,7 @@ ENTRIES = {
         adapt=lambda call, context: on_sequences(call, context).with_defaults(
             tag_names=context.problem.truth.names
         ),
+        check=reads_features,
         tune={"history": [0, 1, 2]},
         seconds=lambda rows, columns: 0.1 + rows * 4e-5,
     ),

@@ -29,10 +29,17 @@ def gaussian_process(call: Call, context: Context) -> Call:
     return call.with_defaults(kernel=kernel)
 
 
+def neighbours(call: Call, context: Context) -> Call:
+    rows = int(context.problem.truth.known[context.problem.dataset.parts["train"]].sum())
+    # A training set may have half the rows or fewer.
+    return call.with_defaults(n_neighbors=max(1, rows // 3)) if context.automatic and rows < 15 else call
+
+
 def svm(call: Call, context: Context) -> Call:
     if "probability" in call.parameters:
         raise UserError("for probabilities, write `calibrate: sigmoid`.", (*context.key, "probability"))
-    return call
+    # Both shapes predict alike, and only the default has a score for each class.
+    return call.without("decision_function_shape")
 
 
 ENTRIES = {
@@ -41,6 +48,8 @@ ENTRIES = {
         classifier="sklearn.neighbors.KNeighborsClassifier",
         regressor="sklearn.neighbors.KNeighborsRegressor",
         needs_scaling=True,
+        adapt=neighbours,
+        fewest_rows="n_neighbors",
         tune={"n_neighbors": [1, 3, 5, 9, 15, 25], "weights": ["uniform", "distance"]},
         shortcut=SHARED_NEIGHBOURS,
         seconds=lambda rows, columns: 0.005 + rows * (rows / 10 + 1000) * (columns + 50) * 1e-10,

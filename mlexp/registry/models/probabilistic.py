@@ -25,7 +25,7 @@ def shrunk(call: Call, context: Context) -> Call:
     # One-hot and constant columns make each class's covariance singular.
     if context.automatic and not call.parameters.keys() & {"solver", "reg_param"}:
         return call.with_defaults(solver="eigen", shrinkage=0.1)
-    return call
+    return call.with_defaults(solver="eigen") if "shrinkage" in call.parameters else call
 
 
 ENTRIES = {
@@ -62,6 +62,6 @@ ENTRIES = {
         dense=True,
         needs_scaling=True,
         adapt=shrunk,
-        tune={"reg_param": [0.01, 0.1, 0.3, 0.6]},
+        tune={"shrinkage": [0.01, 0.1, 0.3, 0.6]},
     ),
 }

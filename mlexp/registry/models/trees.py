@@ -1,8 +1,10 @@
 """Trees and ensembles."""
 
 from dataclasses import replace
+from typing import Any
 
 from mlexp.config.candidate import Component
+from mlexp.errors import UserError
 from mlexp.registry.entries import Call, Context, Model
 from mlexp.registry.shortcuts.sizes import SHARED_FOREST, SHARED_STAGES
 
@@ -22,12 +24,38 @@ def adaboost(call: Call, context: Context) -> Call:
     return call
 
 
+def boosts_weights(model: Any, context: Context) -> None:
+    from sklearn.utils.validation import has_fit_parameter
+
+    inner = model.estimator
+    if inner is None or context.problem.task.role != "classifier":
+        return
+    if not has_fit_parameter(inner, "sample_weight"):
+        message = f"adaboost reweights the rows, and {type(inner).__name__} takes no weights. Try `bagging`."
+        raise UserError(message, (*context.key, "estimator"))
+
+
+def can_vote(model: Any, context: Context) -> None:
+    members = len(model.estimators)
+    if model.weights is not None and len(model.weights) != members:
+        raise UserError(f"give one weight for each of the {members} estimators.", (*context.key, "weights"))
+    for name, member in model.estimators:
+        if getattr(model, "voting", None) == "soft" and not hasattr(member, "predict_proba"):
+            message = f"soft voting needs probabilities, and {name} gives none. Give it `calibrate: sigmoid`."
+            raise UserError(message, (*context.key, "estimators"))
+
+
 def committee(call: Call, context: Context) -> Call:
+    if call.parameters.get("estimators") == []:
+        raise UserError("list at least one model, or leave this out.", (*context.key, "estimators"))
     linear = "logistic_regression" if context.problem.task.role == "classifier" else "ridge"
     return call.with_defaults(estimators=[Component(name) for name in (linear, "random_forest", "knn")])
 
 
 def stack(call: Call, context: Context) -> Call:
+    if call.parameters.get("passthrough"):
+        message = "each member makes its own features, so there are none to pass to the final estimator."
+        raise UserError(message, (*context.key, "passthrough"))
     # scikit-learn's own defaults, spelled out so that the unfitted model shows what it can do.
     final = (
         "logistic_regression" if context.problem.task.role == "classifier" else "sklearn.linear_model.RidgeCV"
@@ -82,6 +110,7 @@ ENTRIES = {
         regressor="sklearn.ensemble.AdaBoostRegressor",
         wraps="models",
         adapt=adaboost,
+        check=boosts_weights,
         iterations="n_estimators",
         tune={"n_estimators": [25, 50, 100, 200], "learning_rate": [0.1, 0.3, 1.0]},
         shortcut=SHARED_STAGES,
@@ -102,6 +131,7 @@ ENTRIES = {
         reads="rows",
         wraps="pipelines",
         adapt=committee,
+        check=can_vote,
         seconds=FOREST.seconds,
     ),
     "stacking": Model(

@@ -53,7 +53,7 @@ ENTRIES = {
     ),
     "rfe": Step(
         summary="Recursive feature elimination with an `estimator`, by default ridge",
-        transformer="sklearn.feature_selection.RFE",
+        transformer="mlexp.estimators.capped.RFE",
         defaults={"estimator": Component("ridge")},
         output=None,
         needs_scaling=True,
@@ -63,7 +63,7 @@ ENTRIES = {
     ),
     "forward_selection": Step(
         summary="Add features while an `estimator`'s cross-validated score rises, by default ridge's",
-        transformer="sklearn.feature_selection.SequentialFeatureSelector",
+        transformer="mlexp.estimators.capped.SequentialFeatureSelector",
         defaults={"estimator": Component("ridge")},
         output=None,
         needs_scaling=True,
