@@ -1,9 +1,15 @@
 """Parse the arguments, call one command, print."""
 
+import atexit
+import gc
+
 
 def main() -> None:
     from mlexp.cli.app import app
     from mlexp.cli.streams import harden_streams
 
+    # Importing scikit-learn makes a great many objects and no garbage, and at exit none needs collecting.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     harden_streams()
     app(prog_name="mlexp")

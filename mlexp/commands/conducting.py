@@ -74,7 +74,7 @@ def _save_model(study: Study, evidence: Evidence, blueprint: Blueprint, folder: 
         "names": problem.truth.names,
         "positive": problem.truth.positive,
         "columns": blueprint.columns,
-        "identifiers": [name for name in study.diagnosis.identifiers if name in problem.left_out],
+        "identifiers": evidence.identifiers,
         "layout": problem.dataset.layout,
         "metrics": [metric.name for metric in study.metrics],
         "candidate": evidence.ranking.winner.name,

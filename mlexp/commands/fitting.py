@@ -78,6 +78,7 @@ def examine_winner(
         curve=points,
         ablations=_ablations(study, tuner, winner),
         iterations={count: fits[request] for count, request in rounds.items()},
+        identifiers=tuple(name for name in study.diagnosis.identifiers if name in saved.problem.left_out),
         explain=tuple(study.experiment.explain),
         split_models=[
             (one.split, fits[one].model) for one in requests[1 : 1 + len(explained)] if fits[one].model

@@ -27,7 +27,8 @@ _TUPLE = re.compile(r"\(\s*[0-9]+\s*,[0-9,\s]*\)")
 
 _PATH_KEYS = {"path", "dev", "test"}
 _READING_SETTINGS = {"header", "skip_rows", "sheet"}
-_NAME_KEYS = {"columns", "user", "item", "fold_column", "slices", "reference"}
+_NAME_KEYS = {"columns", "user", "item", "fold_column", "slices", "reference", "word", "prefix"}
+_WORD_LISTS = {"stop_words", "vocabulary", "function_words"}
 _ANALYSIS_NAME_KEYS = {"by", "pairs", "correlate"}
 
 
@@ -107,7 +108,7 @@ def _is_label(key: Key) -> bool:
         case ["analysis", name]:
             return name in _ANALYSIS_NAME_KEYS
         case [_, *_, name]:
-            return name in _NAME_KEYS
+            return name in _NAME_KEYS or (name in _WORD_LISTS and isinstance(key[-1], int))
     return False
 
 

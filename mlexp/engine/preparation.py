@@ -78,6 +78,7 @@ class Preparation:
         y[len(split.train) :] = UNLABELLED
         self.start = Matrices(None, y if problem.task.supervised else None, truth.weights, None)
         self._done: dict[str, Prepared] = {}
+        self._indexed: tuple[Any, Any, Any] = None, None, None
 
     def raw(self, columns: list[str]) -> Prepared:
         return self._once(digest(columns), lambda: self._raw_rows(columns))
@@ -124,8 +125,11 @@ class Preparation:
                 train = group.fit_transform(columns.take(self.train), self.start.y)
                 asked = group.transform(columns.take(self.asked))
             else:
-                train = group.weigh(group.transformer.learn(measured[self.train], self.start.y))
-                asked = group.weigh(group.transformer.apply(measured[self.asked]))
+                # Only the latest is kept: groups that share a measurement come one after another.
+                if self._indexed[0] is not measured:
+                    self._indexed = measured, measured[self.train], measured[self.asked]
+                train = group.weigh(group.transformer.learn(self._indexed[1], self.start.y))
+                asked = group.weigh(group.transformer.apply(self._indexed[2]))
         matrices = replace(self.start, train=train, asked=asked)
         return Prepared(matrices, self.train, [("", group)], watch.warnings, watch.seconds)
 

@@ -38,8 +38,8 @@ class Backlog:
         return deque([longest.pop()] if longest else [])
 
 
-def run(jobs: list[Job], pool: Pool, timeout: float | None) -> Iterator[dict[str, Fit]]:
-    """Fits by key, as they finish. An empty dict now and then gives the caller a turn."""
+def run(jobs: list[Job], pool: Pool, timeout: float | None) -> Iterator[tuple[dict[str, Fit], bool]]:
+    """Several times a second: the fits that have finished, by key, and whether a worker is idle."""
     backlog = Backlog(jobs)
     running: dict[int, tuple[Job, float]] = {}
     finished: dict[str, Fit] = {}
@@ -48,7 +48,7 @@ def run(jobs: list[Job], pool: Pool, timeout: float | None) -> Iterator[dict[str
             if slot not in running and (job := backlog.take(slot)):
                 pool.submit(slot, job)
                 running[slot] = job, time.monotonic()
-        yield finished
+        yield finished, len(running) < pool.size
         if not running:
             return
         finished = {}

@@ -136,6 +136,7 @@ def _serve(work: Any, pipe: Connection, parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
     gc.freeze()  # collecting would copy every page shared with the parent
+    gc.set_threshold(2_000)
     sys.dont_write_bytecode = True  # a plug-in's bytecode would outlive an edit that keeps its date
     os.dup2(2, 1)  # standard output is for results, whatever a model prints
     if not FORKS:

@@ -12,7 +12,8 @@ class Measured(TransformerMixin, BaseEstimator):
 
     `measure` reads the raw columns: it tokenises, counts, embeds or converts. What it says of a row depends
     on no other row (outside that row's sequence), so the engine calls it once for the whole data set, and
-    indexes the result by an array of positions. `learn` and `apply` take such measurements.
+    indexes the result by an array of positions. `learn` and `apply` read such measurements, and leave them
+    as they are.
     """
 
     def measure(self, frame: pd.DataFrame) -> Any:

@@ -31,6 +31,8 @@ class Evidence:
     """By the feature groups left out; one fit for each of the contest's splits."""
     iterations: dict[int, Fit] = field(default_factory=dict)
     """By number of rounds, on the contest's first split."""
+    identifiers: tuple[str, ...] = ()
+    """The columns that were left out because they name rows."""
     explain: tuple[str, ...] = ()
     split_models: list[tuple[Split, Pipeline]] = field(default_factory=list)
     """If `explain` asks for anything: models of the first few splits, to explain on held-out rows."""

@@ -16,7 +16,7 @@ def views(evidence: Evidence) -> Iterator[Table]:
             answers = spelled_answers(contest, split.held_out, fit.held_out.values)
             if not contest.truth.known[split.held_out].any():
                 answers = {name: values for name, values in answers.items() if not name.startswith("truth")}
-            ids = [name for name in problem.dataset.ids if name not in answers]
+            ids = [name for name in [*problem.dataset.ids, *evidence.identifiers] if name not in answers]
             frame = problem.dataset.frame[ids].take(split.held_out).reset_index(drop=True).assign(**answers)
             yield Table(
                 "test_predictions", "Predictions for the test file", "Predictions", frame, report_rows=0

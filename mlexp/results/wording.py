@@ -27,7 +27,8 @@ def in_words(names: Sequence[str]) -> str:
     if len(names) > MOST_NAMED:
         names = [*names[: MOST_NAMED - 1], f"{len(names) - MOST_NAMED + 1:,} more"]
     separator = "; " if any("," in name for name in names) else ", "
-    return f"{separator.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
+    last = "; and " if separator == "; " else " and "
+    return separator.join(names[:-1]) + last + names[-1] if len(names) > 1 else names[0]
 
 
 def plain(value: float) -> float | None:

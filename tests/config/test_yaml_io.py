@@ -143,3 +143,10 @@ values = st.recursive(scalars, lambda inner: st.lists(inner) | st.dictionaries(w
 def test_what_is_dumped_loads_back(value):
     for text in (yaml_io.dump({"C": value}), f"C: {yaml_io.inline(value)}"):
         assert repr(interpret(yaml_io.parse(text, "").content, ("model",), Path())) == repr({"C": value})
+
+
+def test_listed_words_stay_words(tmp_path):
+    group = "{type: tfidf, stop_words: [the, on, no, 1]}"
+    (tmp_path / "words.yaml").write_text(f"dataset: {{path: a.csv}}\nfeatures: {{text: {group}}}\n")
+    features = load_experiment(tmp_path / "words.yaml").resolved()["features"]
+    assert features["text"]["stop_words"] == ["the", "on", "no", "1"]

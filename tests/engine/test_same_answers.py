@@ -1,5 +1,7 @@
 """Shortcuts, the cache and workers against the plain pipeline, and that against plain scikit-learn."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -66,6 +68,14 @@ FEATURES = [
 ]
 
 
+@pytest.fixture(autouse=True, scope="module")
+def no_silent_fallback():
+    """The engine fits plainly where a shortcut raises, which would let a broken one pass."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("mlexp.engine.workshop.suppress", lambda error: nullcontext())
+        yield
+
+
 def test_every_shortcut_is_covered():
     assert GRIDS.keys() == {name for name, entry in MODELS.items() if entry.shortcut}
 
@@ -104,6 +114,18 @@ def test_predictions_are_those_of_the_plain_pipeline(model, data, tmp_path_facto
             np.testing.assert_allclose(found.values, expected.values, rtol=1e-6)
             if expected.scores is not None:
                 np.testing.assert_allclose(found.scores, expected.scores, atol=1e-5)
+
+
+@pytest.mark.parametrize("target", ["band", "price", "district"])
+def test_an_svm_beyond_the_memory_budget_answers_alike(target, monkeypatch):
+    config = config_for(
+        houses(400), target, model={"type": "svm", "tol": 1e-7}, evaluation={"scheme": "holdout"}
+    )
+    study = study_of(config)
+    within = contest_of(study).contenders[0].fits[0].training
+    monkeypatch.setattr("mlexp.registry.shortcuts.kernels.MEMORY_BUDGET", 0)
+    beyond = contest_of(study).contenders[0].fits[0].training
+    np.testing.assert_allclose(beyond.values, within.values, rtol=1e-5)
 
 
 TABLE = {

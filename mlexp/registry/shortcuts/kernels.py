@@ -1,75 +1,132 @@
-"""One matrix of inner products or distances, from BLAS, for every kernel; one kernel for every C."""
+"""Kernels from BLAS: one matrix of inner products or distances for every gamma, one kernel for every C."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from itertools import combinations, pairwise
 from typing import Any
 
 import numpy as np
 
-from mlexp.registry.shortcuts import MEMORY_BUDGET, Matrices, Served, Shortcut
+from mlexp.registry.shortcuts import MEMORY_BUDGET, Answers, Matrices, Served, Shortcut
+
+ROWS_IN_A_BAND = 256
 
 
-def gamma_of(model: Any, X: Any) -> float:
-    if model.gamma == "auto":
-        return 1 / X.shape[1]
-    if model.gamma != "scale":
-        return model.gamma
-    variance = X.var() if isinstance(X, np.ndarray) else X.multiply(X).mean() - X.mean() ** 2
-    return 1 / (X.shape[1] * variance) if variance else 1.0
+class Kernels:
+    """Between some rows and the training rows, a band at a time, so that no second matrix is needed."""
+
+    def __init__(self, kind: str, rows: Any, train: Any, keep_base: bool = False) -> None:
+        if kind == "rbf" and isinstance(train, np.ndarray):
+            # Distances from inner products lose precision far from the origin.
+            centre = train.mean(axis=0)
+            rows, train = rows - centre, train - centre
+        self.kind, self.rows, self.train = kind, rows, train
+        self.kept = list(self._bases()) if keep_base else None
+
+    def _bases(self) -> Iterator[np.ndarray]:
+        from sklearn.utils.extmath import row_norms, safe_sparse_dot
+
+        columns, norms = self.train.T, row_norms(self.train, squared=True)
+        for start in range(0, self.rows.shape[0], ROWS_IN_A_BAND):
+            band = self.rows[start : start + ROWS_IN_A_BAND]
+            base = safe_sparse_dot(band, columns, dense_output=True)
+            if self.kind == "rbf":
+                base *= -2
+                base += norms
+                base += row_norms(band, squared=True)[:, None]
+            yield base
+
+    def bands(self, gamma: float, coef0: float, degree: int) -> Iterator[np.ndarray]:
+        for base in self.kept or self._bases():
+            if self.kind == "rbf":
+                yield np.exp(-gamma * base)
+            elif self.kind == "poly":
+                yield (gamma * base + coef0) ** degree
+            else:
+                yield np.tanh(gamma * base + coef0) if self.kind == "sigmoid" else base
+
+    def fill(self, out: np.ndarray, *settings: Any) -> None:
+        for number, band in enumerate(self.bands(*settings)):
+            out[number * ROWS_IN_A_BAND :][: len(band)] = band
 
 
-def base_matrix(kernel: str, rows: Any, train: Any) -> np.ndarray:
-    from sklearn.metrics.pairwise import euclidean_distances, linear_kernel
+class Votes(Answers):
+    """What SVC answers, from its one-against-one decisions."""
 
-    if kernel != "rbf":
-        return linear_kernel(rows, train)
-    if isinstance(train, np.ndarray):
-        # Distances from inner products lose precision far from the origin.
-        centre = train.mean(axis=0)
-        rows, train = rows - centre, train - centre
-    return euclidean_distances(rows, train, squared=True)
+    def __init__(self, decisions: np.ndarray, model: Any) -> None:
+        self.classes_ = model.classes_
+        if len(self.classes_) == 2:
+            self.scores = decisions[:, 0]
+            super().__init__(self.classes_[(self.scores >= 0).astype(int)])
+            return
+        first, second = np.eye(len(self.classes_))[np.transpose(_pairs(model))]
+        margins = decisions @ (first - second)
+        self.scores = (decisions >= 0) @ first + (decisions < 0) @ second + margins / (3 * (abs(margins) + 1))
+        votes = self.scores if model.break_ties else (decisions > 0) @ first + (decisions <= 0) @ second
+        super().__init__(self.classes_[votes.argmax(axis=1)])
 
-
-def kernel_of(model: Any, gamma: float, base: np.ndarray, out: np.ndarray) -> np.ndarray:
-    if model.kernel == "linear":
-        return base
-    if model.kernel == "rbf":
-        return np.exp(np.multiply(base, -gamma, out=out), out=out)
-    np.add(np.multiply(base, gamma, out=out), model.coef0, out=out)
-    return np.tanh(out, out=out) if model.kernel == "sigmoid" else np.power(out, model.degree, out=out)
+    def decision_function(self, X: Any) -> np.ndarray:
+        return self.scores
 
 
-def kernel_maker(kernel: str, rows: Any, train: Any, keep_base: bool) -> Callable[[Any, float], np.ndarray]:
-    """Makes each kernel in one buffer, a band of rows at a time, so that no second matrix is needed."""
-    out = np.empty((rows.shape[0], train.shape[0]))
-    bands = [slice(start, start + 256) for start in range(0, len(out), 256)]
-    kept = [base_matrix(kernel, rows[band], train) for band in bands] if keep_base else None
+def _pairs(model: Any) -> list[tuple[int, int]]:
+    return list(combinations(range(len(model.classes_)), 2))
 
-    def make(model: Any, gamma: float) -> np.ndarray:
-        for number, band in enumerate(bands):
-            base = kept[number] if kept else base_matrix(kernel, rows[band], train)
-            out[band] = kernel_of(model, gamma, base, out[band])
-        return out
 
-    return make
+def answers_of(model: Any, to_support: Iterator[np.ndarray]) -> Answers:
+    """libsvm predicts row by row, and once more for the scores. This is a few matrix products."""
+    duals = model.dual_coef_ if isinstance(model.dual_coef_, np.ndarray) else model.dual_coef_.toarray()
+    if len(duals) == 1:
+        decisions = np.vstack([band @ duals.T for band in to_support])
+    else:
+        # A class's support vectors have a row of coefficients against each other class.
+        blocks = [slice(*ends) for ends in pairwise([0, *model.n_support_.cumsum()])]
+        sums = np.hstack([[band[:, own] @ duals[:, own].T for own in blocks] for band in to_support])
+        decisions = np.column_stack([sums[a, :, b - 1] + sums[b, :, a] for a, b in _pairs(model)])
+    decisions += model.intercept_
+    return Votes(decisions, model) if hasattr(model, "classes_") else Answers(decisions[:, 0])
+
+
+def settings_of(model: Any, X: Any) -> tuple[float, float, int]:
+    gamma = model.gamma
+    if gamma == "scale":
+        variance = X.var() if isinstance(X, np.ndarray) else X.multiply(X).mean() - X.mean() ** 2
+        gamma = 1 / (X.shape[1] * variance) if variance else 1.0
+    return 1 / X.shape[1] if gamma == "auto" else gamma, model.coef0, model.degree
 
 
 def serve(models: list[Any], matrices: Matrices) -> Served:
     from sklearn.base import clone
 
-    train, asked = matrices.train.astype(float), matrices.asked.astype(float)
-    size = 8 * train.shape[0] * (train.shape[0] + asked.shape[0])
-    if size > MEMORY_BUDGET or models[0].kernel == "precomputed":
+    kind, weights = models[0].kernel, matrices.weights
+    # libsvm drops the rows without weight, and then misnumbers its support vectors.
+    if kind == "precomputed" or (weights is not None and not weights.all()):
         return
+    train, asked = matrices.train.astype(float, copy=False), matrices.asked.astype(float, copy=False)
     by_kernel: dict[tuple[float, float, int], list[int]] = {}
     for position, model in enumerate(models):
-        by_kernel.setdefault((gamma_of(model, train), model.coef0, model.degree), []).append(position)
+        by_kernel.setdefault(settings_of(model, train), []).append(position)
+    shapes = [(rows.shape[0], train.shape[0]) for rows in (train, asked)]
+    size = 8 * sum(rows * columns for rows, columns in shapes)
+    if size > MEMORY_BUDGET:
+        for position, model in enumerate(models):
+            fitted = clone(model).fit(train, matrices.y, **matrices.weighting)
+            bands = Kernels(kind, asked, train[fitted.support_]).bands(*settings_of(model, train))
+            yield position, answers_of(fitted, bands), asked
+        return
     keep_base = len(by_kernel) > 1 and 4 * size <= MEMORY_BUDGET
-    makers = [kernel_maker(models[0].kernel, rows, train, keep_base) for rows in (train, asked)]
-    for (gamma, _, _), positions in by_kernel.items():
-        among_train, with_asked = (make(models[positions[0]], gamma) for make in makers)
+    kernels = [Kernels(kind, rows, train, keep_base) for rows in (train, asked)]
+    among_train, with_asked = buffers = [np.empty(shape) for shape in shapes]
+    for settings, positions in by_kernel.items():
+        for kernel, buffer in zip(kernels, buffers, strict=True):
+            kernel.fill(buffer, *settings)
         for position in positions:
-            model = clone(models[position]).set_params(kernel="precomputed")
-            yield position, model.fit(among_train, matrices.y, **matrices.weighting), with_asked
+            fitted = clone(models[position]).set_params(kernel="precomputed")
+            fitted.fit(among_train, matrices.y, **matrices.weighting)
+            starts = range(0, len(with_asked), ROWS_IN_A_BAND)
+            bands = (
+                with_asked[start : start + ROWS_IN_A_BAND].take(fitted.support_, axis=1) for start in starts
+            )
+            yield position, answers_of(fitted, bands), asked
 
 
 SHARED_KERNELS = Shortcut(frozenset({"C", "epsilon", "gamma", "coef0", "degree", "class_weight"}), serve)
