@@ -72,7 +72,7 @@ class Splitter:
         folds = min(folds, self.unit_count(split.train) - (scheme == "time_series"))
         pairs = self.pairs(split.train, scheme, folds=folds) if folds >= 2 else []
         return [
-            Split(train, held_out, unlabelled=self.apart(split.unlabelled, held_out))
+            Split(self.of_weighed_classes(train), held_out, unlabelled=self.apart(split.unlabelled, held_out))
             for train, held_out in pairs
         ]
 
@@ -88,7 +88,7 @@ class Splitter:
 
     def smaller(self, split: Split, share: float) -> Split | None:
         """The split with a share of its training rows; None if too few are left to learn from."""
-        rows = self.subset(split.train, share)
+        rows = self.of_weighed_classes(self.subset(split.train, share))
         values = self.problem.truth.values[rows]
         if len(rows) < 5 or (values == values[0]).all():
             return None
@@ -106,10 +106,10 @@ class Splitter:
             return Split(train, held_out, part)  # type: ignore[arg-type]
         rows = self.problem.dataset.parts["train"]
         unlabelled = self.apart(rows[~self.problem.truth.known[rows]], held_out)
-        train = self.of_weighed_classes(train)
         if self.evaluation.labelled:
             labelled = self.subset(train, self.evaluation.labelled)
             train, unlabelled = labelled, np.union1d(unlabelled, np.setdiff1d(train, labelled))
+        train = self.of_weighed_classes(train)
         return Split(train, held_out, part, self.sample(train), unlabelled)  # type: ignore[arg-type]
 
     def of_weighed_classes(self, rows: np.ndarray) -> np.ndarray:

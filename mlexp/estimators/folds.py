@@ -21,7 +21,8 @@ class InnerFolds(BaseEstimator):
         self.random_state = random_state
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Pairs:
-        folds = min(INNER_FOLDS, X.shape[0])
+        if (folds := self.get_n_splits(X)) < 2:
+            raise ValueError("one training row is too few for inner folds")
         plain = KFold(folds, shuffle=True, random_state=self.random_state)
         if not self.classes or np.ndim(y) != 1:
             return list(plain.split(X))

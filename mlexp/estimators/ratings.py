@@ -51,7 +51,7 @@ class MatrixFactorization(RegressorMixin, BaseEstimator):
         keys = [spelled(X[column]) for column in self.columns_]
         usable = (keys[0].codes >= 0) & (keys[1].codes >= 0) & (weights > 0)
         if not usable.any():
-            raise ValueError(f"no training row has both a {self.columns_[0]} and a {self.columns_[1]}")
+            raise ValueError(f"no training row has both {self.columns_[0]!r} and {self.columns_[1]!r}")
         users, items = (key[usable].remove_unused_categories() for key in keys)
         self.users_, self.items_ = users.categories, items.categories
         standard = (ratings[usable] - self.mean_) / self.spread_

@@ -18,7 +18,7 @@ class Topics(NMF):
     """NMF in which a new row's weights do not depend on the rows that come with it."""
 
     def fit_transform(self, X: Any, y: Any = None, W: Any = None, H: Any = None) -> np.ndarray:
-        if X is not None and (X.min() if sparse.issparse(X) else np.min(X)) < 0:
+        if X is not None and (X < 0).sum():
             raise ValueError(
                 "nmf cannot take negative features. Put `{type: scale, method: minmax}` before it"
             )

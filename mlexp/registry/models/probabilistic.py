@@ -48,7 +48,7 @@ ENTRIES = {
     ),
     "lda": Model(
         summary="Linear discriminant analysis",
-        classifier="sklearn.discriminant_analysis.LinearDiscriminantAnalysis",
+        classifier="mlexp.estimators.discriminant.LinearDiscriminantAnalysis",
         dense=True,
         needs_scaling=True,
         adapt=lambda call, context: (

@@ -47,6 +47,8 @@ ENTRIES = {
         summary="Principal components",
         transformer="mlexp.estimators.capped.PCA",
         dense=True,
+        # Other candidates share its input.
+        adapt=lambda call, context: call.without("copy"),
         needs_scaling=True,
         tune={"n_components": [0.5, 0.8, 0.9, 0.95, 0.99]},
     ),
