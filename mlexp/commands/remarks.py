@@ -21,19 +21,14 @@ def on_entrants(entrants: list[Entrant], evaluation: Evaluation) -> Iterator[str
         unweighted = {one.recipe.model.type: None for one in firsts if not takes_weights(one.pipeline[-1])}
         if unweighted:
             yield f"Row weights count in every score, but cannot be used in fitting {listed(unweighted)}."
-    unscaled = {
+    scaled = {
         one.recipe.model.type: None
         for one in firsts
-        if one.entry.scales_target
-        and one.problem.task.role == "regressor"
-        and one.recipe.features is not None
+        if one.entry.scales_target and one.recipe.features is not None and one.problem.target_is_outsize
         if "target_transform" not in one.recipe.model.parameters
     }
-    if unscaled:
-        yield (
-            f"With features given, the target is not scaled for {listed(unscaled)}, as in scikit-learn. "
-            "If it is far from unit size, add `target_transform: standard`."
-        )
+    if scaled:
+        yield f"The target is far from unit size, so it is standardised for {listed(scaled)}."
     if evaluation.ablation and all(len(one.recipe.features or one.columns) < 2 for one in firsts):
         yield "There is no ablation, which takes two feature groups or more."
 

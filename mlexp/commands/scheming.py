@@ -84,7 +84,10 @@ def _in_words(splitter: Splitter, splits: list[Split]) -> str:
 def _scheme(problem: Problem, evaluation: Evaluation) -> str:
     dataset, task = problem.dataset, problem.task
     given = {key for key in ("folds", "repeats", "test_size", "fold_column") if _is_set(evaluation, key)}
-    usual = "dev" if "dev" in dataset.parts and task.supervised else task.scheme
+    usual = task.scheme
+    if task.supervised and ("dev" in dataset.parts or dataset.time):
+        # Shuffling rows that have a time would let a model learn from the future.
+        usual = "dev" if "dev" in dataset.parts else "time_series"
     # `test_size` alone, say, can only mean a hold-out.
     implied = next((name for name in [usual, *SCHEMES] if given <= set(SCHEMES[name].keys)), usual)
     name = (evaluation.scheme or implied).lower()

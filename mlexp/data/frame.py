@@ -82,13 +82,7 @@ class FrameBuilder:
             self._column(names[np.searchsorted(matrix.indptr, infinite.argmax(), side="right") - 1], self.say)
         if len(names) <= MOST_DENSE_COLUMNS:
             return pd.DataFrame(matrix.toarray(), columns=names, copy=False)
-        frame = pd.DataFrame.sparse.from_spmatrix(matrix, columns=names)
-        if frame[names[0]].dtype.fill_value == 0:
-            return frame
-        columns = {name: column.array for name, column in frame.items()}
-        for column in columns.values():
-            column.fill_value = 0.0  # pandas 3.0 takes the absent cells of a float matrix for NaN.
-        return pd.DataFrame(columns, copy=False)
+        return pd.DataFrame.sparse.from_spmatrix(matrix, columns=names)
 
 
 def _may_count_days(values: np.ndarray) -> bool:

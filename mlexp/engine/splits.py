@@ -14,6 +14,8 @@ from mlexp.registry.problem import Problem
 from mlexp.registry.schemes import SCHEMES, Rows
 
 TRAINING_SAMPLE = 1_000
+SAMPLE_IN_A_FOLD = 300
+"""Of a larger training set, where the score is a mean over folds. Predicting can be most of a fit."""
 MOST_SPLIT_ROWS = 400_000_000
 """Splits times rows: each split lists its training rows."""
 
@@ -52,8 +54,14 @@ class Splitter:
                 f"{folds} folds need more than the {units} {what} that there are. Ask for at most {most}."
             )
             raise UserError(message, ("evaluation", "folds"))
-        if "folds" in SCHEMES[self.scheme].keys and not evaluation.folds and folds < 10:
-            self.notes.append(f"There are only {units} {what}, so there are {folds} folds.")
+        if "folds" in SCHEMES[self.scheme].keys and not evaluation.folds:
+            if fewest := self.groups_in_a_class(rows, folds):
+                folds = fewest
+                self.notes.append(
+                    f"Each class has few groups, so there are {folds} folds, to hold every class."
+                )
+            elif folds < 10:
+                self.notes.append(f"There are only {units} {what}, so there are {folds} folds.")
         count = units if self.scheme == "leave_one_out" else folds * evaluation.repeats
         if count * len(rows) > MOST_SPLIT_ROWS:
             raise UserError(
@@ -65,6 +73,13 @@ class Splitter:
             "say": self.notes.append,
         }
         return [self.split(*pair) for pair in self.pairs(rows, self.scheme, folds=folds, **settings)]
+
+    def groups_in_a_class(self, rows: np.ndarray, folds: int) -> int | None:
+        """The fewest groups that a class has, if no class has one for each fold, as with authors' books."""
+        if self.groups is None or not self.problem.task.stratified or self.scheme != "kfold":
+            return None
+        counts = pd.Series(self.groups[rows]).groupby(self.problem.truth.values[rows]).nunique()
+        return max(2, int(counts.min())) if counts.max() < folds else None
 
     def inner(self, split: Split, folds: int) -> list[Split]:
         """Splits of a training set, for tuning and cross-fitting."""
@@ -127,8 +142,8 @@ class Splitter:
     def sample(self, train: np.ndarray) -> np.ndarray:
         if len(train) <= TRAINING_SAMPLE:
             return train
-        sample = self.subset(train, TRAINING_SAMPLE / len(train))
-        return sample[:TRAINING_SAMPLE]
+        size = SAMPLE_IN_A_FOLD if self.scheme in ("kfold", "leave_one_out") else TRAINING_SAMPLE
+        return self.subset(train, size / len(train))[:size]
 
     def subset(self, rows: np.ndarray, share: float) -> np.ndarray:
         """A seeded share of the rows, in order: whole sequences, stratified, and within any larger share."""

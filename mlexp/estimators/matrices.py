@@ -5,24 +5,14 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
-import psutil
 from scipy import sparse
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 
+from mlexp.data.limits import too_large
 from mlexp.estimators.measured import Measured
 
 ScaleMethod = Literal["standard", "minmax", "robust", "maxabs"]
-
-
-def too_large(rows: int, columns: int) -> str | None:
-    """Why a dense matrix cannot be had, if it cannot. Fitting copies it, so it gets a quarter of memory."""
-    needed, allowed = rows * columns * 8 / 2**30, psutil.virtual_memory().total / 4 / 2**30
-    if needed <= allowed:
-        return None
-    return (
-        f"{rows:,} rows × {columns:,} columns need {needed:,.0f} GB, and {allowed:,.0f} GB is the limit here"
-    )
 
 
 class Scale(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):

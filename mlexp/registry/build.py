@@ -9,8 +9,9 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from mlexp.config.candidate import Component, Recipe
+from mlexp.data.limits import too_large
 from mlexp.errors import UserError, no_such
-from mlexp.estimators.matrices import Densify, too_large
+from mlexp.estimators.matrices import Densify
 from mlexp.estimators.wrappers import WeightedPipeline
 from mlexp.registry.automatic import Choice, Needs
 from mlexp.registry.entries import Call, Context, Model, Step
@@ -113,9 +114,8 @@ class _Builder:
             steps += self.densify("dense", context)
         if not nested:
             model = self.problem.task.wrap(model, self.problem.truth)
-        model = options.with_target_transform(
-            model, standardise=automatic and self.inner(component).scales_target
-        )
+        standardise = self.inner(component).scales_target and (automatic or self.problem.target_is_outsize)
+        model = options.with_target_transform(model, standardise)
         pipeline = _chain([*steps, ("model", model)], nested)
         if options.given("calibrate") is not None:
             pipeline = _chain([("model", options.with_calibration(_chain(pipeline.steps, True)))], nested)

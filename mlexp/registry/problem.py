@@ -49,6 +49,14 @@ class Problem:
         texts = [name for name, kind in self.dataset.types.items() if kind == "text"]
         return {name: int(self.training_column(name).str.len().sum()) for name in texts}
 
+    @cached_property
+    def target_is_outsize(self) -> bool:
+        """Whether numbers to predict are so far from unit size that step sizes and margins cannot suit them."""
+        rows = self.dataset.parts["train"]
+        values = self.truth.values[rows[self.truth.known[rows]]]
+        spread, size = values.std(axis=0), abs(values.mean(axis=0))
+        return self.task.role == "regressor" and bool(((spread > 100) | (spread < 0.1) | (size > 1000)).any())
+
     def variety(self, column: str) -> int:
         """How many distinct values a column has in the training file."""
         if column not in self._varieties:

@@ -203,3 +203,20 @@ def test_a_users_metric_that_breaks_is_missing(run, tmp_path, monkeypatch):
     done = run(frame, model="ridge", evaluation=evaluation)
     assert score(done, "percent.error") is None
     assert score(done, "rmse") > 0
+
+
+def test_rows_with_a_time_are_not_shuffled_unless_asked():
+    frame, timed = noise(60).assign(day=np.arange(60.0) / 2), {"time": "day"}
+    assert all(max(train) < min(held_out) for train, held_out in splits_of(frame, dataset=timed))
+    assert splits_of(frame, dataset=timed, scheme="kfold") == splits_of(frame)
+
+
+def test_every_fold_holds_every_author_where_each_has_few_books():
+    frame = noise(120).assign(book=np.arange(120) % 12, y=np.resize(list("abc"), 120))
+    splits = splits_of(frame, dataset={"group": "book"})
+    assert [set(frame["y"][held_out]) for _, held_out in splits] == [set("abc")] * 4
+
+
+@pytest.mark.parametrize("model", ["svm", "linear_svm", "sgd"])
+def test_a_huge_target_is_scaled_under_given_features_too(run, model):
+    assert score(run(houses(), "price", model, features="numeric", evaluation={"folds": 2}), "r2") > 0.4

@@ -26,7 +26,7 @@ def has_levels(context: Context) -> bool:
 
 
 def agglomerative(call: Call, context: Context) -> Call:
-    from mlexp.estimators.matrices import too_large
+    from mlexp.data.limits import too_large
 
     rows = len(context.problem.dataset.parts["train"])
     # Single linkage grows a spanning tree; the others hold the distance of every pair.

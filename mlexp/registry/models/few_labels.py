@@ -15,7 +15,7 @@ def gives_probabilities(model: Any, context: Context) -> None:
 
 
 def spreading(call: Call, context: Context) -> Call:
-    from mlexp.estimators.matrices import too_large
+    from mlexp.data.limits import too_large
 
     rows = len(context.problem.dataset.parts["train"])
     if "gamma" in call.parameters:

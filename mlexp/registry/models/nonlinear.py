@@ -11,7 +11,7 @@ KERNELS = {"rbf": "RBF", "matern": "Matern", "rational_quadratic": "RationalQuad
 def gaussian_process(call: Call, context: Context) -> Call:
     from sklearn.gaussian_process import kernels
 
-    from mlexp.estimators.matrices import too_large
+    from mlexp.data.limits import too_large
 
     rows = len(context.problem.dataset.parts["train"])
     if reason := too_large(rows, 4 * rows):

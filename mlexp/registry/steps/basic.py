@@ -10,7 +10,7 @@ COPIES_OF_A_SPARSE_ROW = 50
 
 
 def within_memory(call: Call, context: Context) -> Call:
-    from mlexp.estimators.matrices import too_large
+    from mlexp.data.limits import too_large
 
     degree = call.parameters.get("degree", 2)
     degree = degree[-1] if isinstance(degree, list) and degree else degree

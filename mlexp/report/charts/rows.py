@@ -16,6 +16,7 @@ from mlexp.report.charts.style import BLUE, INK, MUTED, ORANGE, PALE, SKY, SMALL
 from mlexp.report.layout import BASELINE, BEST, TIED
 
 MOST_ROWS = 50
+MOST_INTERVALS = 20
 MOST_VALUES_WRITTEN = 30
 STANDING_COLOURS = {BEST: BLUE, TIED: SKY, "worse": ORANGE, BASELINE: MUTED}
 
@@ -99,7 +100,8 @@ def _draw_rows(
     chart, letters = sheet.chart, sheet.letters
     panels = sheet.panels()
     several = len(panels) > 1
-    names = [sheet.first(list(frame[chart.y].unique()), MOST_ROWS, "rows") for frame in panels.values()]
+    most = MOST_INTERVALS if chart.kind == "intervals" else MOST_ROWS
+    names = [sheet.first(list(frame[chart.y].unique()), most, "rows") for frame in panels.values()]
     room, lines = (1.85, 1) if several else (2.6, 3 if len(names[0]) <= 12 else 2)
     labels = [[letters.label(name, room, lines) for name in shown] for shown in names]
     every_label = [label for shown in labels for label in shown]
