@@ -57,9 +57,7 @@ class Splitter:
         if "folds" in SCHEMES[self.scheme].keys and not evaluation.folds:
             if fewest := self.groups_in_a_class(rows, folds):
                 folds = fewest
-                self.notes.append(
-                    f"Each class has few groups, so there are {folds} folds, to hold every class."
-                )
+                self.notes.append(f"Classes have few groups, so there are {folds} folds, to hold them all.")
             elif folds < 10:
                 self.notes.append(f"There are only {units} {what}, so there are {folds} folds.")
         count = units if self.scheme == "leave_one_out" else folds * evaluation.repeats

@@ -51,7 +51,7 @@ class Problem:
 
     @cached_property
     def target_is_outsize(self) -> bool:
-        """Whether numbers to predict are so far from unit size that step sizes and margins cannot suit them."""
+        """Whether the target is so far from unit size that default step sizes and margins cannot suit it."""
         rows = self.dataset.parts["train"]
         values = self.truth.values[rows[self.truth.known[rows]]]
         spread, size = values.std(axis=0), abs(values.mean(axis=0))
