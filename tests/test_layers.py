@@ -10,7 +10,7 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "mlexp"
 LAYERS = [
     *("__main__", "cli", "__init__", "api", "commands", "report", "runs", "results"),
-    *("engine", "stats", "registry", "estimators", "data", "config", "page", "errors"),
+    *("engine", "stats", "registry", "estimators", "data", "config", "page", "gathering", "errors"),
 ]
 ONLY_IMPORTER = {"matplotlib": "report", "jinja2": "report", "typer": "cli"}
 

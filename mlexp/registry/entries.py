@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from importlib import import_module
 from pathlib import Path
-from pkgutil import iter_modules
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
@@ -132,10 +130,3 @@ class Model(Entry):
     shortcut: Shortcut | None = None
     seconds: Callable[[int, int], float] = lambda rows, columns: 0.005 + rows * columns * 2e-7
     """A rough cost of one fit, to order the work and to skip what is too slow."""
-
-
-def gather(package: str) -> dict[str, Any]:
-    """The `ENTRIES` of every module in a package, by name, so that a new entry touches one file."""
-    found = iter_modules(import_module(package).__path__)
-    modules = [import_module(f"{package}.{module.name}") for module in found]
-    return dict(sorted(entry for module in modules for entry in getattr(module, "ENTRIES", {}).items()))

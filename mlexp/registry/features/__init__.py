@@ -1,5 +1,6 @@
 """The features, by name."""
 
-from mlexp.registry.entries import Feature, gather
+from mlexp.gathering import gather
+from mlexp.registry.entries import Feature
 
 FEATURES: dict[str, Feature] = gather(__name__)

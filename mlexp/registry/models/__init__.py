@@ -1,5 +1,6 @@
 """The models, by name."""
 
-from mlexp.registry.entries import Model, gather
+from mlexp.gathering import gather
+from mlexp.registry.entries import Model
 
 MODELS: dict[str, Model] = gather(__name__)

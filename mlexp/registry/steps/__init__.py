@@ -1,5 +1,6 @@
 """The steps, by name."""
 
-from mlexp.registry.entries import Step, gather
+from mlexp.gathering import gather
+from mlexp.registry.entries import Step
 
 STEPS: dict[str, Step] = gather(__name__)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from mlexp.errors import UserError
-from mlexp.registry.entries import gather
+from mlexp.gathering import gather
 from mlexp.registry.tasks.task import Task
 
 if TYPE_CHECKING:
