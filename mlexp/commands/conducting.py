@@ -45,12 +45,12 @@ def conduct(
         if ranking.winner and not resources.interrupted:
             evidence, blueprint, final = examine_winner(study, tuner, contest, ranking)
             engine.close()
-            _add_views(page, evidence, screen)
             if final.error:
                 failed = True
                 page.findings.append(Finding("no-model", f"The fit on all rows failed: {final.error}"))
             elif verb != "crossval":
                 _save_model(study, evidence, blueprint, folder, part)
+            _add_views(page, evidence, screen)
     for note in ranking.notes:
         screen.note(note)
     screen.conclusion(page.findings, page.answer)
@@ -58,6 +58,8 @@ def conduct(
 
 
 def _add_views(page: Page, evidence: Evidence, screen: Screen) -> None:
+    if evidence.explain:
+        screen.note(f"Working out: {', '.join(evidence.explain)}.")
     shown = list(winner_views(evidence))
     tables = [item for item in shown if isinstance(item, Table)]
     page.tables += tables

@@ -1,6 +1,6 @@
 """A Study's fits: first the contest, and then what is wanted of its winner."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,8 @@ from mlexp.results.ranking import Ranking
 CURVE_SHARES = (0.1, 0.25, 0.5, 1.0)
 MOST_CURVE_SPLITS = 10
 EXPLAINED_SPLITS = 3
+MOST_SPLITS_FITTED_AHEAD = 2
+"""So few splits leave cores idle, which a lone candidate's refits can use."""
 ITERATION_POINTS = 15
 
 
@@ -26,7 +28,12 @@ def hold_contest(study: Study, tuner: Tuner) -> Contest:
     design, evaluation = study.design, study.evaluation
     splits = [*design.splits, *filter(None, [design.test])]
     entrants = [*study.entrants, study.baseline]
-    fits = tuner.fit([(entrant, split) for entrant in entrants for split in splits])
+    keep = None
+    if len(study.entrants) == 1 and len(splits) <= MOST_SPLITS_FITTED_AHEAD:
+        refits = _refits(study, tuner, entrants[0])
+        tuner.engine.expect(refits.requests)
+        keep = entrants[0], refits.final.split
+    fits = tuner.fit([(entrant, split) for entrant in entrants for split in splits], "Fitting", keep)
     contenders = []
     for position, entrant in enumerate(entrants):
         own, candidate = fits[position * len(splits) : (position + 1) * len(splits)], entrant.candidate
@@ -48,43 +55,65 @@ def hold_contest(study: Study, tuner: Tuner) -> Contest:
     )
 
 
+@dataclass(frozen=True)
+class Refits:
+    """What is fitted of the winner, beyond the contest."""
+
+    final: Request
+    explained: list[Request]
+    curve: dict[float, list[Request]]
+    rounds: dict[int, Request]
+
+    @property
+    def requests(self) -> list[Request]:
+        points = (request for same_size in self.curve.values() for request in same_size)
+        return [self.final, *self.explained, *points, *self.rounds.values()]
+
+
+def _refits(study: Study, tuner: Tuner, winner: Entrant) -> Refits:
+    design, final = study.design, study.design.splitter.final()
+    if len(study.entrants) == 1 and len(design.splits) == 1:
+        # A model that is scored on the dev or test file is the final one already.
+        scored = filter(None, [design.splits[0], design.test])
+        final = next((split for split in scored if np.array_equal(split.train, final.train)), final)
+    *chosen, saved = (one.blueprint for one in tuner.decide([(winner, s) for s in [*design.splits, final]]))
+    explained = list(zip(chosen, design.splits, strict=True))[
+        : EXPLAINED_SPLITS if study.experiment.explain else 0
+    ]
+    return Refits(
+        Request(saved, final, keep_model=True),
+        [Request(blueprint, split, keep_model=True) for blueprint, split in explained],
+        _curve_requests(study, chosen),
+        _iteration_requests(study, winner, chosen[0]),
+    )
+
+
 def examine_winner(
     study: Study, tuner: Tuner, contest: Contest, ranking: Ranking
 ) -> tuple[Evidence, Blueprint, Fit]:
     """Also gives the pipeline that is to be saved, and its fit on all the training rows."""
     assert ranking.winner
     winner = study.entrants[contest.contenders.index(ranking.winner)]
-    splits, final = contest.splits, study.design.splitter.final()
-    *chosen, saved = tuner.choose([(winner, split) for split in [*splits, final]])
-    explained = range(min(EXPLAINED_SPLITS, len(splits)) if study.experiment.explain else 0)
-    curve = _curve_requests(study, chosen)
-    rounds = _iteration_requests(study, winner, chosen[0])
-    requests = [
-        Request(saved, final, keep_model=True),
-        *(Request(chosen[at], splits[at], keep_model=True) for at in explained),
-        *(request for same_size in curve.values() for request in same_size),
-        *rounds.values(),
-    ]
+    refits = _refits(study, tuner, winner)
+    saved, requests = refits.final.blueprint, refits.requests
     fits = dict(zip(requests, tuner.engine.fit(requests, "Refitting the best"), strict=True))
-    points = {share: [(one.split, fits[one]) for one in same_size] for share, same_size in curve.items()}
-    if 1 in _curve_shares(study) and 1 not in points:
-        points[1.0] = list(zip(splits, ranking.winner.fits, strict=True))[:MOST_CURVE_SPLITS]
+    curve = {share: [(one.split, fits[one]) for one in points] for share, points in refits.curve.items()}
+    if 1 in _curve_shares(study) and 1 not in curve:
+        curve[1.0] = list(zip(contest.splits, ranking.winner.fits, strict=True))[:MOST_CURVE_SPLITS]
     evidence = Evidence(
         saved.problem,
         study.evaluation,
         contest,
         ranking,
-        model=fits[requests[0]].model,
-        curve=points,
+        model=fits[refits.final].model,
+        curve=curve,
         ablations=_ablations(study, tuner, winner),
-        iterations={count: fits[request] for count, request in rounds.items()},
+        iterations={count: fits[request] for count, request in refits.rounds.items()},
         identifiers=tuple(name for name in study.diagnosis.identifiers if name in saved.problem.left_out),
         explain=tuple(study.experiment.explain),
-        split_models=[
-            (one.split, fits[one].model) for one in requests[1 : 1 + len(explained)] if fits[one].model
-        ],
+        split_models=[(one.split, fits[one].model) for one in refits.explained if fits[one].model],
     )
-    return evidence, saved, fits[requests[0]]
+    return evidence, saved, fits[refits.final]
 
 
 def _curve_shares(study: Study) -> list[float]:

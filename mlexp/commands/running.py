@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 
 from mlexp.commands.conducting import Outcome, conduct
 from mlexp.commands.options import Options
+from mlexp.commands.pairing import studies_of
 from mlexp.commands.publish import prepare, publish
 from mlexp.commands.run import Run
-from mlexp.commands.study import Study, check_reference, combined, pairing_key, plan
+from mlexp.commands.study import Study
 from mlexp.config import yaml_io
 from mlexp.config.experiment import Experiment
 from mlexp.engine.cache import Cache
@@ -28,15 +29,14 @@ if TYPE_CHECKING:
 
 
 def run_studies(verb: str, checked: list[tuple[Experiment, Candidates]], options: Options) -> Run:
-    studies, screen = _studies(verb, checked), options.screen
+    studies, screen = studies_of(verb, checked), options.screen
     with _resources(options) as resources:
         experiments = [experiment for experiment, _ in checked]
         if len(experiments) == len(studies) == 1:
             experiments = [
                 study.experiment for study in studies.values()
             ]  # with any default models written in
-        folder = _start(verb, experiments, list(studies.values()), options)
-        try:
+        with _start(verb, experiments, list(studies.values()), options) as folder:
             if len(studies) == 1:
                 ((name, study),) = studies.items()
                 for note in study.notes:
@@ -52,9 +52,6 @@ def run_studies(verb: str, checked: list[tuple[Experiment, Candidates]], options
                 screen.note(f"Fits: {resources.reused:,} from the cache, {resources.fitted:,} new.")
             status: Status = "failed" if any(outcome.failed for outcome in outcomes.values()) else "finished"
             return publish(folder, page, options, "interrupted" if resources.interrupted else status)
-        except BaseException as error:
-            folder.finish("interrupted" if isinstance(error, KeyboardInterrupt) else "failed")
-            raise
 
 
 def page_across(verb: str, outcomes: dict[str, Outcome]) -> Page:
@@ -63,28 +60,6 @@ def page_across(verb: str, outcomes: dict[str, Outcome]) -> Page:
     page.summary = {"command": verb, "datasets": datasets, **page.summary}
     page.parts = {file_name(name): outcome.page for name, outcome in outcomes.items()}
     return with_findings_in_summary(page)
-
-
-def _studies(verb: str, checked: list[tuple[Experiment, Candidates]]) -> dict[str, Study]:
-    """By data set. Configs whose rows and splits are the same meet in one."""
-    meetings: dict[str, tuple[str, list[Study]]] = {}
-    for experiment, by_dataset in checked:
-        seen = set()
-        for name, candidates in by_dataset.items():
-            with experiment.located():
-                study = plan(verb, experiment, name, candidates)
-            key = pairing_key(study) if len(checked) > 1 else name
-            key += name if key in seen else ""
-            seen.add(key)
-            meetings.setdefault(key, (name, []))[1].append(study)
-    studies: dict[str, Study] = {}
-    for name, met in meetings.values():
-        while file_name(name).casefold() in {file_name(other).casefold() for other in studies}:
-            name += "-2"
-        studies[name] = combined(met)
-        with met[0].experiment.located():
-            check_reference(studies[name])
-    return studies
 
 
 @contextmanager

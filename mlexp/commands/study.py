@@ -6,16 +6,17 @@ from itertools import combinations
 from math import comb
 
 from mlexp.commands import remarks
+from mlexp.commands.checks import check_entrant, check_rows
 from mlexp.commands.posing import pose, task_note
 from mlexp.commands.scheming import Design, design
 from mlexp.config.candidate import Candidate, Recipe
 from mlexp.config.experiment import Experiment
 from mlexp.config.schema import Evaluation
 from mlexp.data.names import find_column
-from mlexp.engine.fingerprints import digest, of_split
+from mlexp.engine.fingerprints import digest
 from mlexp.engine.planning import identity
 from mlexp.engine.tuning import Entrant
-from mlexp.errors import UserError, listed, no_such
+from mlexp.errors import UserError
 from mlexp.registry.build import build
 from mlexp.registry.defaults import default_models
 from mlexp.registry.imports import plugin_sources
@@ -96,42 +97,13 @@ def plan(verb: str, experiment: Experiment, name: str, candidates: list[Candidat
             problems[id(candidate.dataset)] = _posed_alike(candidate, experiment, recipes, problem)
     entrants = [_entrant(one, problems[id(one.dataset)], experiment, metrics[0]) for one in candidates]
     for entrant in entrants:
-        _check(entrant, chosen, evaluation)
-    _check_rows(entrants, chosen)
+        check_entrant(entrant, chosen)
+        ablations(entrant, evaluation)  # refuses too many
+    check_rows(entrants, chosen)
     notes += remarks.on_entrants(entrants, evaluation)
     plain = Candidate("baseline", config, [_baseline_recipe(entrants[0])], {"model": "baseline"})
     baseline = _entrant(plain, problem, experiment, metrics[0])
     return Study(experiment, evaluation, problem, metrics, chosen, entrants, baseline, diagnosis, notes)
-
-
-def combined(studies: list[Study]) -> Study:
-    """The studies of several configs on one data set, as one. Candidates are named after their configs."""
-    first = studies[0]
-    if len(studies) == 1:
-        return first
-    names = [entrant.candidate.name for study in studies for entrant in study.entrants]
-    entrants: dict[str, Entrant] = {}
-    for study in studies:
-        for entrant in study.entrants:
-            name = entrant.candidate.name
-            name = name if names.count(name) == 1 else f"{study.experiment.name}: {name}"
-            while name in entrants:
-                name += "'"
-            entrants[name] = replace(entrant, candidate=replace(entrant.candidate, name=name))
-    notes = list(dict.fromkeys(note for study in studies for note in study.notes))
-    return replace(first, entrants=list(entrants.values()), notes=notes)
-
-
-def pairing_key(study: Study) -> str:
-    """Equal for studies whose predictions can be paired: the same files, targets and splits."""
-    files = [file["sha256"] for file in study.problem.dataset.files if file["part"] == "train"][:1]
-    return digest(files, study.problem.truth.values, *map(of_split, study.design.splits))
-
-
-def check_reference(study: Study) -> None:
-    names = [entrant.candidate.name for entrant in [*study.entrants, study.baseline]]
-    if study.evaluation.reference not in (None, *names):
-        raise no_such("candidate", study.evaluation.reference, names, ("evaluation", "reference"))
 
 
 def _entrant(
@@ -182,32 +154,6 @@ def _with_columns_found(evaluation: Evaluation, problem: Problem) -> Evaluation:
         evaluation.fold_column, columns, ("evaluation", "fold_column")
     )
     return evaluation.model_copy(update={"slices": slices, "fold_column": fold})
-
-
-def _check(entrant: Entrant, chosen: Design, evaluation: Evaluation) -> None:
-    first = entrant.blueprints[0]
-    if len(entrant.blueprints) > 1 and chosen.scheme == "all":
-        raise UserError(
-            "clustering holds no rows out to tune on. Use `grid` in place of `tune`.", first.recipe.model.key
-        )
-    if not hasattr(first.pipeline, "predict") and chosen.scheme != "all":
-        message = f"{first.recipe.model.type} cannot assign new rows, so it needs `scheme: all`."
-        raise UserError(message, ("evaluation", "scheme"))
-    named = first.recipe.features and first.entry.reads != "rows"
-    if named and all(first.problem.variety(name) == 1 for name in first.columns):
-        message = f"every training row has the same {listed(map(repr, first.columns))}. Name other columns."
-        raise UserError(message, ("features",))
-    ablations(entrant, evaluation)
-
-
-def _check_rows(entrants: list[Entrant], chosen: Design) -> None:
-    """In a grid, a candidate that needs more rows fails alone. If they all do, there is nothing to run."""
-    blueprints = [blueprint for entrant in entrants for blueprint in entrant.blueprints]
-    least = min(blueprints, key=lambda blueprint: blueprint.fewest_rows)
-    rows = min(len(one.train) + len(one.unlabelled) * least.entry.uses_unlabelled for one in chosen.splits)
-    if least.fewest_rows > rows:
-        needed = f"{least.entry.fewest_rows} is {least.fewest_rows:,}"
-        raise UserError(f"{needed}, and a training set has only {rows:,} rows.", least.recipe.model.key)
 
 
 def _without(recipe: Recipe, groups: Iterable[str]) -> Recipe:

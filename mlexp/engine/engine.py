@@ -49,15 +49,16 @@ class Engine:
         self._problems: dict[str, Problem] = {}
         self._pool: Pool | None = None
         self._seen: set[str] = set()
+        self._expected: list[Request] = []
+        self._ahead: dict[str, Fit] = {}
 
     def fit(self, requests: Sequence[Request], description: str = "Fitting") -> list[Fit]:
         """After Ctrl-C, what was finished is returned, and every other fit is failed as interrupted."""
         resources = self.resources
         keys = [self._planner.key(request) for request in requests]
-        wanted = dict(zip(keys, requests, strict=True))
-        fits = {
-            key: fit for key in wanted if resources.cache and self._usable(fit := resources.cache.get(key))
-        }
+        ahead = {self._planner.key(request): request for request in self._expected} if keys else {}
+        wanted = dict(zip(keys, requests, strict=True)) | ahead
+        fits = {key: fit for key in wanted if (fit := self._known(key))}
         resources.reused += len(fits.keys() - self._seen)
         self._seen |= wanted.keys()
         if missing := {key: request for key, request in wanted.items() if key not in fits}:
@@ -67,15 +68,23 @@ class Engine:
             except KeyboardInterrupt:
                 resources.interrupted = True
                 self.close()
+        if ahead:
+            self._expected, self._ahead = [], {key: fits[key] for key in ahead if key in fits}
         return [fits.get(key, INTERRUPTED) for key in keys]
+
+    def expect(self, requests: Sequence[Request]) -> None:
+        """Fit these along with the next requests, so that no core waits, and hold them until asked for."""
+        self._expected = list(requests)
 
     def close(self) -> None:
         if self._pool:
             self._pool.close()
             self._pool = None
 
-    def _usable(self, fit: Fit | None) -> bool:
-        return fit is not None and (self.timeout is None or fit.seconds <= self.timeout)
+    def _known(self, key: str) -> Fit | None:
+        cache = self.resources.cache
+        fit = self._ahead.get(key) or (cache.get(key) if cache else None)
+        return None if fit and self.timeout and fit.seconds > self.timeout else fit
 
     def _execute(self, requests: dict[str, Request], fits: dict[str, Fit], description: str) -> None:
         resources, done = self.resources, 0

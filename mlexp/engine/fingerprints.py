@@ -44,9 +44,7 @@ def described(value: Any, without: frozenset[str] = frozenset()) -> Any:
         return joblib.hash(value)
     kind = type(value)
     parameters = {name: item for name, item in value.get_params(deep=False).items() if name not in without}
-    # A transformer that reads files of its own, such as a model folder, says what they hold.
-    inputs = value.inputs_digest() if hasattr(value, "inputs_digest") else None
-    return f"{kind.__module__}.{kind.__qualname__}", described(parameters, without), inputs
+    return f"{kind.__module__}.{kind.__qualname__}", described(parameters, without)
 
 
 def of_split(split: Split) -> str:

@@ -1,6 +1,7 @@
 """Choosing among a candidate's pipelines on inner splits of a training set."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any
@@ -9,10 +10,12 @@ import numpy as np
 
 from mlexp.config.candidate import Candidate
 from mlexp.engine.engine import Engine
+from mlexp.engine.fingerprints import digest
 from mlexp.engine.fit import Fit, Split
 from mlexp.engine.jobs import Request
 from mlexp.registry.build import Blueprint
 from mlexp.registry.metrics import Metric, Undefined
+from mlexp.registry.outcomes import Truth
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,22 +35,48 @@ class Entrant:
         return {key: list(values.values()) for key, values in tried.items() if len(values) > 1}
 
 
+@dataclass(frozen=True)
+class Decision:
+    """The pipeline that an entrant takes for one training set."""
+
+    blueprint: Blueprint
+    tuned: dict[str, Any]
+    warnings: tuple[str, ...] = ()
+    error: str | None = None
+
+    def noted_on(self, fit: Fit) -> Fit:
+        if self.error or fit.error:
+            return Fit(error=fit.error or self.error)
+        return replace(fit, tuned=self.tuned, warnings=fit.warnings + self.warnings)
+
+
 class Tuner:
-    """Fits entrants. It remembers its choices, so that later fits on the same split follow them."""
+    """Fits entrants. It remembers its decisions, so that later fits on the same rows follow them."""
 
     def __init__(self, engine: Engine, metric: Metric) -> None:
         self.engine, self.metric = engine, metric
         folds = engine.splitter.evaluation.tuning.folds
         self._inner = cache(lambda split: engine.splitter.inner(split, folds))
-        self._chosen: dict[tuple[Entrant, bytes], Blueprint] = {}
+        self._rows = cache(lambda split: digest(split.train))
+        self._decisions: dict[tuple[Entrant, str], Decision] = {}
 
-    def choose(self, wanted: Sequence[tuple[Entrant, Split]]) -> list[Blueprint]:
-        undecided = {
-            (entrant, split.train.tobytes()): split
-            for entrant, split in wanted
-            if len(entrant.blueprints) > 1
-        }
-        undecided = {key: split for key, split in undecided.items() if key not in self._chosen}
+    def fit(
+        self,
+        wanted: Sequence[tuple[Entrant, Split]],
+        description: str,
+        keep: tuple[Entrant, Split] | None = None,
+    ) -> list[Fit]:
+        """`keep` is the one of them, if any, whose fitted model is wanted too."""
+        decisions = self.decide(wanted)
+        requests = [
+            Request(decision.blueprint, pair[1], keep_model=pair == keep)
+            for decision, pair in zip(decisions, wanted, strict=True)
+        ]
+        return list(map(Decision.noted_on, decisions, self.engine.fit(requests, description)))
+
+    def decide(self, wanted: Sequence[tuple[Entrant, Split]]) -> list[Decision]:
+        tuned = {(one, self._rows(split)): split for one, split in wanted if len(one.blueprints) > 1}
+        undecided = {key: split for key, split in tuned.items() if key not in self._decisions}
         requests = [
             Request(blueprint, inner)
             for (entrant, _), split in undecided.items()
@@ -56,43 +85,33 @@ class Tuner:
         ]
         fits = iter(self.engine.fit(requests, "Tuning"))
         for key, split in undecided.items():
-            blueprints, inner = key[0].blueprints, self._inner(split)
-            merits = [
-                self._merit(blueprint, [(one, next(fits)) for one in inner]) for blueprint in blueprints
-            ]
-            # As in GridSearchCV, the first of equals wins.
-            self._chosen[key] = blueprints[int(np.argmax(np.round(merits, 12)))]
+            entrant, inner = key[0], self._inner(split)
+            trials = [[next(fits) for _ in inner] for _ in entrant.blueprints]
+            self._decisions[key] = self._best(entrant, inner, trials)
         return [
-            self._chosen[entrant, split.train.tobytes()]
-            if len(entrant.blueprints) > 1
-            else entrant.blueprints[0]
+            self._decisions.get((entrant, self._rows(split)), Decision(entrant.blueprints[0], {}))
             for entrant, split in wanted
         ]
 
-    def fit(self, wanted: Sequence[tuple[Entrant, Split]], description: str = "Fitting") -> list[Fit]:
-        chosen = self.choose(wanted)
-        requests = [Request(blueprint, split) for blueprint, (_, split) in zip(chosen, wanted, strict=True)]
-        fits = self.engine.fit(requests, description)
-        return [
-            with_choices(fit, entrant, one)
-            for fit, one, (entrant, _) in zip(fits, chosen, wanted, strict=True)
-        ]
+    def _best(self, entrant: Entrant, splits: list[Split], trials: list[list[Fit]]) -> Decision:
+        truths = [entrant.blueprints[0].problem.truth[split.held_out] for split in splits]
+        merits = [self._merit(truths, fits) for fits in trials]
+        # As in GridSearchCV, the first of equals wins.
+        best = entrant.blueprints[int(np.argmax(np.round(merits, 12)))]
+        tuned = {key: value for key, value in best.recipe.tuned.items() if key in entrant.tuning}
+        failures = [next((fit.error for fit in fits if fit.error), None) for fits in trials]
+        if all(failures):
+            return Decision(best, tuned, error=f"every tuned value failed on an inner split: {failures[0]}")
+        warnings = [f"Tuning: values that failed were passed over: {why}" for why in failures if why][:1]
+        if max(merits) == -np.inf:
+            warnings.append(f"Tuning: no inner split has a {self.metric.name}, so the first value stands.")
+        return Decision(best, tuned, tuple(warnings))
 
-    def _merit(self, blueprint: Blueprint, fits: list[tuple[Split, Fit]]) -> float:
+    def _merit(self, truths: list[Truth], fits: list[Fit]) -> float:
         scores = []
-        for split, fit in fits:
+        for truth, fit in zip(truths, fits, strict=True):
             if fit.held_out is None:
                 return -np.inf
-            try:
-                scores.append(self.metric.score(blueprint.problem.truth[split.held_out], fit.held_out))
-            except Undefined:
-                continue
+            with suppress(Undefined):
+                scores.append(self.metric.score(truth, fit.held_out))
         return self.metric.sign * float(np.mean(scores)) if scores else -np.inf
-
-
-def with_choices(fit: Fit, entrant: Entrant, chosen: Blueprint) -> Fit:
-    if not entrant.tuning or fit.error:
-        return fit
-    return replace(
-        fit, tuned={key: value for key, value in chosen.recipe.tuned.items() if key in entrant.tuning}
-    )

@@ -139,7 +139,7 @@ def _serve(work: Any, pipe: Connection, parent: int) -> None:
     gc.set_threshold(2_000)
     sys.dont_write_bytecode = True  # a plug-in's bytecode would outlive an edit that keeps its date
     os.dup2(2, 1)  # standard output is for results, whatever a model prints
-    if not FORKS:
+    if isinstance(work, bytes):
         work = pickle.loads(work)
         pipe.send_bytes(b"ready")
     while True:

@@ -1,7 +1,7 @@
 """Features from numbers and dates."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 import pandas as pd
@@ -40,7 +40,10 @@ class Numbers(Measured):
         if not self.sparse_:
             self.medians_ = np.nanmedian(np.where(np.isnan(values).all(axis=0), 0.0, values), axis=0)
         filled = self.filled(values)
-        self.scaler_ = None if self.scale is None or self.scale == "none" else Scale(self.scale).fit(filled)
+        # Laid out by column, as a frame is, the sums round as they do in a script: solvers magnify even that.
+        by_column = filled if self.sparse_ else np.asfortranarray(filled)
+        unscaled = self.scale is None or self.scale == "none"
+        self.scaler_ = None if unscaled else Scale(cast(ScaleMethod, self.scale)).fit(by_column)
         return self.scaled(filled)
 
     def apply(self, measurements: NamedMatrix) -> Any:

@@ -80,10 +80,14 @@ class Grouping:
         dataset, key = self.problem.dataset, (*component.key, "columns")
         patterns = column_patterns(component)
         columns = find_columns(patterns, dataset.types, key)
-        for pattern in patterns:
-            if match_column(pattern, dataset.types) in dataset.target:
-                raise UserError(f"{pattern!r} is the target, and cannot be a feature.", key)
-        return [name for name in columns if name not in dataset.target]
+        named = {match_column(pattern, dataset.types) for pattern in patterns}
+        if targets := named.intersection(dataset.target):
+            raise UserError(f"{targets.pop()!r} is the target, and cannot be a feature.", key)
+        # A range or a glob passes over the columns that have a role.
+        allowed = named.union(dataset.inputs)
+        if columns and not allowed.intersection(columns):
+            raise UserError("these columns all have a role, such as the target's, or are ignored.", key)
+        return [name for name in columns if name in allowed]
 
     def columns_for(self, component: Component, entry: Feature) -> list[str]:
         if columns := self.listed_columns(component):

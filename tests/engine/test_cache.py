@@ -94,3 +94,12 @@ def test_the_entries_used_longest_ago_go_first(tmp_path):
     assert cache.get("1") is None
     assert 0 < cache.clear() <= 100_000
     assert cache.get("0") is None
+
+
+def test_a_model_scored_on_the_test_file_is_not_fitted_again_to_be_saved(tmp_path):
+    rows = houses(80)[["size", "price"]]
+    dataset = {"path": rows[:60], "test": rows[60:], "target": "price"}
+    config = {"dataset": dataset, "model": "ridge", "evaluation": {"learning_curve": False}}
+    run = mlexp.train(config, runs_dir=tmp_path, cache=False, quiet=True)
+    assert run.folder.facts["fits"]["fitted"] == 2  # it and the baseline
+    assert len(run.predict(rows)) == 80

@@ -156,3 +156,10 @@ def test_a_cluster_gives_the_same_numbers_though_a_worker_is_killed(config, tmp_
     local = mlexp.compare(path, runs_dir=tmp_path / "runs", quiet=True, cache=False)
     assert remote["candidates"] == local.metrics["candidates"]
     assert len(mlexp.load_run(Path(remote["run"])).predict(houses(5))) == 5
+
+
+def test_workers_that_are_not_forked_give_the_same_numbers(config, tmp_path, monkeypatch):
+    arguments = {"runs_dir": tmp_path / "runs", "quiet": True, "cache": False, "jobs": 1}
+    forked = mlexp.compare(config("well"), **arguments)
+    monkeypatch.setattr("mlexp.engine.workers.FORKS", False)
+    assert mlexp.compare(config("well"), **arguments).metrics == forked.metrics

@@ -220,3 +220,19 @@ def test_every_fold_holds_every_author_where_each_has_few_books():
 @pytest.mark.parametrize("model", ["svm", "linear_svm", "sgd"])
 def test_a_huge_target_is_scaled_under_given_features_too(run, model):
     assert score(run(houses(), "price", model, features="numeric", evaluation={"folds": 2}), "r2") > 0.4
+
+
+def test_a_glob_passes_over_columns_with_a_role():
+    features = {"all": {"type": "numeric", "columns": "x*"}}
+    config = config_for(noise(40), "x0", dataset={"ignore": ["x1", "y"]}, features=features, model="ridge")
+    assert study_of(config).entrants[0].blueprints[0].columns == ["x2"]
+
+
+def test_tuned_values_that_fail_are_named_and_never_scored():
+    def fit(*sizes):
+        config = config_for(noise(40), "y", model={"type": "knn", "n_neighbors": {"tune": list(sizes)}})
+        return contest_of(study_of(config | {"evaluation": {"scheme": "holdout"}})).contenders[0].fits[0]
+
+    assert fit(30, 3).tuned == {"model.n_neighbors": 3}
+    assert "passed over" in fit(30, 3).warnings[0]
+    assert "every tuned value failed" in fit(30, 31).error
