@@ -109,7 +109,11 @@ MAIN = {
         folds=10,
     ),
     "knn_classes": Case(
-        "kNN on white wine: k × weights × distance", WHITE_WINE, {"knn": NEIGHBOURS}, 6, folds=10
+        "kNN on white wine: k × weights × distance",
+        WHITE_WINE,
+        {"knn": NEIGHBOURS | {"n_neighbors": list(range(1, 50, 2))}},
+        6,
+        folds=10,
     ),
     "knn_numbers": Case(
         "kNN on California housing: the same, for regression", HOUSING, {"knn": NEIGHBOURS}, 6
@@ -134,7 +138,7 @@ MAIN = {
     "svm": Case(
         "Kernel SVM on digits: C × gamma",
         DIGITS,
-        {"svm": {"C": [0.1, 0.3, 1, 3, 10, 100], "gamma": [0.001, 0.003, 0.01, 0.03, 0.1, 0.3]}},
+        {"svm": {"C": [0.1, 0.3, 1, 3, 10, 30, 100], "gamma": [0.001, 0.003, 0.01, 0.03, 0.1, 0.3]}},
         2,
         folds=10,
     ),
