@@ -33,10 +33,10 @@ def analyze(experiment: Experiment, options: Options) -> Run:
             options.screen.note(note)
         options.screen.page(page)
 
-    folder = RunFolder.start(options.runs_dir, "analyze", experiment.name)
-    folder.write_config(yaml_io.dump(experiment.resolved()))
-    folder.record(data=files)
-    return publish(folder, _as_one(experiment.name, pages), options)
+    with RunFolder.start(options.runs_dir, "analyze", experiment.name) as folder:
+        folder.write_config(yaml_io.dump(experiment.resolved()))
+        folder.record(data=files)
+        return publish(folder, _as_one(experiment.name, pages), options)
 
 
 def _as_one(name: str, pages: dict[str, Page]) -> Page:
@@ -50,7 +50,7 @@ def _as_one(name: str, pages: dict[str, Page]) -> Page:
         answer=[page.answer[0] for page in pages.values()],
         summary={
             "command": "analyze",
-            "datasets": [{"name": n, **page.summary} for n, page in pages.items()],
+            "datasets": [{"name": dataset, **page.summary} for dataset, page in pages.items()],
         },
         parts=dict(zip(folders, pages.values(), strict=True)),
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from mlexp.config.names import shown
 from mlexp.config.schema import Evaluation
 from mlexp.engine.tuning import Entrant
 from mlexp.errors import listed
@@ -16,7 +17,7 @@ def on_entrants(entrants: list[Entrant], evaluation: Evaluation) -> Iterator[str
         if blueprint.chosen:
             models_by_features.setdefault(_in_words(blueprint.chosen), {})[blueprint.recipe.model.type] = None
     for features, models in models_by_features.items():
-        yield f"Features for {listed(models)}: {features}."
+        yield f"Features for {listed(map(shown, models))}: {features}."
     if firsts[0].problem.dataset.weight:
         unweighted = {one.recipe.model.type: None for one in firsts if not takes_weights(one.pipeline[-1])}
         if unweighted:

@@ -11,7 +11,7 @@ from mlexp.commands.run import Run
 from mlexp.config.experiment import Experiment, load_experiment
 from mlexp.errors import UserError, no_such
 from mlexp.report.terminal import Screen
-from mlexp.runs.folder import CONFIG, RECORD, RunFolder, find_run
+from mlexp.runs.folder import RECORD, RunFolder, find_run
 
 if TYPE_CHECKING:
     from mlexp.api import Arguments, Changes
@@ -24,7 +24,7 @@ def perform(verb: str, sources: list[Any], arguments: Arguments, print_results: 
     stored = [_stored_run(source, options.runs_dir) for source in sources]
     if folders := [folder for folder in stored if folder]:
         if verb != "compare" or len(folders) < len(sources):
-            hint = f"To run it again, give its config: {folders[0].path / CONFIG}"
+            hint = folders[0].how_to_repeat
             raise UserError(f"this is a run, which can only be compared with other runs. {hint}")
         return _compare_runs(folders, arguments, options)
     return run_experiments(verb, [experiment_of(source, arguments) for source in sources], options)

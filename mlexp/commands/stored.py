@@ -35,11 +35,11 @@ def compare_runs(
     )
     options.screen.page(page)
 
-    result = RunFolder.start(options.runs_dir, "compare", "runs")
-    result.record(runs=[str(folder.path.absolute()) for folder in folders])
-    for part, contest in contests.items():
-        result.write_frames(to_frames(contest), part)
-    return publish(result, page, options)
+    with RunFolder.start(options.runs_dir, "compare", "runs") as result:
+        result.record(runs=[str(folder.path.absolute()) for folder in folders])
+        for part, contest in contests.items():
+            result.write_frames(to_frames(contest), part)
+        return publish(result, page, options)
 
 
 def _contests(folder: RunFolder) -> dict[str, Contest]:

@@ -31,10 +31,10 @@ def verify_run(name: str, options: Options, overrides: Sequence[str] = ()) -> di
     facts = folder.facts
     if folder.status == "interrupted":
         raise UserError("the run was interrupted, so there is nothing to verify.", place=str(folder.path))
-    configs = sorted(
-        folder.path.glob("config*.yaml"), key=lambda path: (path.stem != "config", len(path.stem), path)
-    )
-    if not configs:
+    if folder.needs_its_session:
+        message = "the run used code from a notebook or script, which its config does not hold."
+        raise UserError(f"{message} {folder.how_to_repeat}", place=str(folder.path))
+    if not (configs := folder.configs):
         raise UserError(
             "the run has no config. Verify the runs that it was made from.", place=str(folder.path)
         )

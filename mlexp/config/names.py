@@ -9,7 +9,7 @@ from pathlib import PurePath
 from typing import Any
 
 from mlexp.config.choices import Axis, Choice, Variant, marker_of, options_of
-from mlexp.config.values import is_frame
+from mlexp.config.values import IN_SESSION, is_frame
 from mlexp.errors import Key
 
 LONGEST_FOLDER_NAME = 60
@@ -96,6 +96,8 @@ def _heading(value: Any, key: Key) -> Any:
         return "+".join(name for name, item in value.items() if item is not None) or None
     if isinstance(value, list) and (key == ("steps",) or not _is_plain(value)):
         return "+".join(str(_heading(item, (*key, 0))) for item in value if item is not None) or None
+    if isinstance(value, str):
+        return value.removeprefix(IN_SESSION)
     return stem(value) if is_frame(value) else value
 
 
@@ -147,7 +149,9 @@ def shown(value: Any) -> str:
         return f"({', '.join(map(shown, value))})"
     if value is None or isinstance(value, bool):
         return str(value).lower()
-    return f"{value:.10g}" if isinstance(value, float) and not value.is_integer() else str(value)
+    if isinstance(value, float) and not value.is_integer():
+        return f"{value:.10g}"
+    return str(value).removeprefix(IN_SESSION)
 
 
 def stem(path: Any) -> str:

@@ -13,6 +13,8 @@ from mlexp.errors import Key, UserError
 
 IN_MEMORY = "<DataFrame>"
 """Stands in a stored config for data that was never a file."""
+IN_SESSION = "__main__."
+"""Starts the import path of what a notebook or script defines, which no other process can import."""
 
 _NULLS = {"", "~", "null"}
 _WORDS: dict[str, Any] = {

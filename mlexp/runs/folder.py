@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import platform
 import re
+import shlex
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from mlexp.config.values import IN_MEMORY, IN_SESSION
 from mlexp.errors import UserError, listed
 from mlexp.runs import models
 from mlexp.runs.files import read_json, write_json, write_text
@@ -43,6 +46,14 @@ class RunFolder:
         write_json(folder.path / RECORD, {**facts, "started": started.isoformat(), "ended": None, **origin})
         return folder
 
+    def __enter__(self) -> RunFolder:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        """A run that an error or Ctrl-C cuts short says so."""
+        if error is not None and self.status == "running":
+            self.finish("interrupted" if isinstance(error, KeyboardInterrupt) else "failed")
+
     @property
     def facts(self) -> dict[str, Any]:
         """The content of `run.json`."""
@@ -69,6 +80,27 @@ class RunFolder:
         if (self.path / models.MODEL).is_file():
             return [""]
         return sorted(path.parent.name for path in self.path.glob(f"*/{models.MODEL}"))
+
+    @property
+    def configs(self) -> list[Path]:
+        """In the order in which they were given."""
+        found = self.path.glob("config*.yaml")
+        return sorted(found, key=lambda path: (len(path.name), path))
+
+    @property
+    def needs_its_session(self) -> bool:
+        """Whether a config names a class or function that only a notebook or script had."""
+        return self._configs_hold(IN_SESSION)
+
+    @property
+    def how_to_repeat(self) -> str:
+        if self.needs_its_session or self._configs_hold(IN_MEMORY):
+            return "Run the notebook or script that made it again."
+        sources = self.configs or self.facts.get("runs", [])
+        return f"Run it again with: {shlex.join(['mlexp', self.facts['command'], *map(str, sources)])}"
+
+    def _configs_hold(self, text: str) -> bool:
+        return any(text in path.read_text("utf-8") for path in self.configs)
 
     def record(self, **facts: Any) -> None:
         write_json(self.path / RECORD, {**self.facts, **facts})
@@ -98,10 +130,17 @@ class RunFolder:
         models.write_model(self.path / part, pipeline, manifest, plugins)
 
     def read_model(self, part: str = "") -> tuple[Any, dict[str, Any]]:
-        command = self.facts["command"]
         if not (self.path / part / models.MODEL).is_file():
             raise UserError(self._why_no_model(), place=str(self.path / part))
-        return models.read_model(self.path / part, command, self.path / CONFIG)
+        saved, running = (
+            version.rpartition(".")[0]
+            for version in (self.facts["versions"]["python"], platform.python_version())
+        )
+        # Such classes are stored as bytecode, which can crash another Python.
+        if saved != running and self.needs_its_session:
+            message = f"the model holds code that was compiled by Python {saved}, and this is {running}."
+            raise UserError(f"{message} {self.how_to_repeat}", place=str(self.path / part))
+        return models.read_model(self.path / part, self.how_to_repeat)
 
     def _why_no_model(self) -> str:
         if parts := self.model_parts:

@@ -2,7 +2,6 @@
 
 import importlib
 import pickle
-import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,17 +18,19 @@ PLUGINS = "plugins"
 
 
 def write_model(folder: Path, pipeline: Any, manifest: dict[str, Any], plugins: dict[str, bytes]) -> None:
+    import cloudpickle
+
     for name, source in plugins.items():
         write_bytes(folder / PLUGINS / name, source)
     write_json(folder / MANIFEST, {**manifest, "scikit-learn": version("scikit-learn")})
-    # `joblib.load` reads a plain pickle, and joblib's own writer is many times slower on a vocabulary.
+    # cloudpickle stores a notebook's or script's classes by value, and all else as a plain pickle.
+    # `joblib.load` reads that, and joblib's own writer is many times slower on a vocabulary.
     with whole(folder / MODEL) as draft, draft.open("wb") as file:
-        pickle.dump(pipeline, file, protocol=5)
+        cloudpickle.dump(pipeline, file, protocol=5)
 
 
-def read_model(folder: Path, command: str, config: Path) -> tuple[Any, dict[str, Any]]:
-    """The pipeline and its manifest. `command` and `config` say how to fit it again."""
-    refit = f"Fit it again with: mlexp {command} {shlex.quote(str(config))}"
+def read_model(folder: Path, refit: str) -> tuple[Any, dict[str, Any]]:
+    """The pipeline and its manifest. `refit` is the advice for a model that cannot be loaded."""
     manifest = read_json(folder / MANIFEST)
     saved, installed = manifest.pop("scikit-learn", None), version("scikit-learn")
     if saved != installed:

@@ -28,6 +28,7 @@ def test_nested_grids_give_every_combination_a_short_name(candidates):
         ("model: {type: svm, C: 3}", ["svm"]),
         ("model: {type: {grid: [svm, ridge]}}", ["svm", "ridge"]),
         ("model: {grid: [svm, svm]}", ["svm", "svm #2"]),
+        ("model: {grid: [svm, __main__.Trimmed]}", ["svm", "Trimmed"]),
         ("model: {grid: [svm, {type: svm, C: 2}]}", ["svm", "svm, C=2"]),
         ("model: {grid: [svm, {type: svm, C: {tune: [1, 2]}}]}", ["svm", "svm, C=tuned"]),
         ("model: {grid: [{type: svm, tol: 1, C: 1}, {type: svm, tol: 1, C: 2}]}", ["svm, C=1", "svm, C=2"]),

@@ -39,6 +39,13 @@ def test_a_file_appears_whole_or_not_at_all(tmp_path):
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"file": "old"}
 
 
+@pytest.mark.parametrize(("error", "status"), [(KeyboardInterrupt, "interrupted"), (OSError, "failed")])
+def test_a_run_that_is_cut_short_says_so(tmp_path, error, status):
+    with pytest.raises(error), RunFolder.start(tmp_path, "analyze", "demo") as folder:
+        raise error
+    assert folder.status == status
+
+
 def test_the_record(tmp_path, monkeypatch):
     if not shutil.which("git"):
         pytest.skip("git is not installed")

@@ -1,6 +1,7 @@
 import importlib
 import json
 import sys
+from types import ModuleType
 
 import joblib
 import pytest
@@ -15,6 +16,7 @@ PLUGIN = "class Model:\n    def answer(self):\n        return {}\n"
 @pytest.fixture
 def folder(tmp_path):
     folder = RunFolder.start(tmp_path / "my runs", "train", "demo")
+    folder.write_config("dataset: {path: data.csv}")
     folder.write_model(DummyRegressor().fit([[0], [0]], [1, 3]), {"task": "regression"}, {})
     return folder
 
@@ -36,6 +38,27 @@ def test_another_scikit_learn_is_noticed_before_loading(folder):
 def test_a_damaged_model_says_how_to_refit(folder):
     (folder.path / "model.joblib").write_bytes(b"\x80\x05half")
     with pytest.raises(UserError, match=r"cannot be loaded.*mlexp train"):
+        folder.read_model()
+
+
+@pytest.mark.parametrize("config", ["dataset: {path: <DataFrame>}", "model: __main__.Model"])
+def test_the_advice_is_no_config_that_cannot_be_run(folder, config):
+    folder.write_config(config)
+    (folder.path / "model.joblib").write_bytes(b"\x80\x05half")
+    with pytest.raises(UserError, match="Run the notebook or script") as raised:
+        folder.read_model()
+    assert "config.yaml" not in raised.value.message
+
+
+def test_a_notebooks_class_outlives_the_notebook_but_not_its_python(folder, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setitem(sys.modules, "__main__", notebook := ModuleType("__main__"))
+        exec(PLUGIN.format(7), vars(notebook))
+        folder.write_config("model: __main__.Model")
+        folder.write_model(notebook.Model(), {}, {})
+    assert folder.read_model()[0].answer() == 7
+    folder.record(versions={"python": "3.0.1"})
+    with pytest.raises(UserError, match=r"compiled by Python 3\.0,"):
         folder.read_model()
 
 
