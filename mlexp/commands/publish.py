@@ -20,6 +20,9 @@ from mlexp.runs.pages import write_page
 if TYPE_CHECKING:
     from mlexp.commands.options import Options
 
+FIGURES_AT_ONCE = 64
+"""Progress is told after each batch."""
+
 
 def prepare() -> None:
     """Import the drawing libraries. Call it while there is nothing else to do but wait for fits."""
@@ -71,11 +74,19 @@ def _drawn(tables: list[Table], options: Options) -> list[Drawing]:
     by_size = sorted(zip(keys, tables, strict=True), key=lambda pair: -pair[1].frame.size)
     missing = {key: table for key, table in by_size if not known.get(key)}
     if missing:
-        prepare()
-        drawn = parallel_map(partial(draw, vector_format=options.figures), [*missing.values()], options.jobs)
-        for key, drawing in zip(missing, drawn, strict=True):
+        for key, drawing in zip(missing, _draw_all([*missing.values()], options), strict=True):
             known[key] = drawing
             if options.cache and drawing.png:
                 cache.put(key, drawing)
         cache.trim()
     return [known[key] for key in keys]
+
+
+def _draw_all(tables: list[Table], options: Options) -> list[Drawing]:
+    drawings: list[Drawing] = []
+    with options.screen.progress("Drawing figures") as update:
+        prepare()
+        while batch := tables[len(drawings) : len(drawings) + FIGURES_AT_ONCE]:
+            update(len(drawings), len(tables))
+            drawings += parallel_map(partial(draw, vector_format=options.figures), batch, options.jobs)
+    return drawings

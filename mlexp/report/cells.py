@@ -84,9 +84,11 @@ def column_cells(name: str, values: pd.Series) -> list[str]:
         return [cell(item) for item in items]
     while largest > 1 and decimals > 1 and all(round(item, decimals - 1) == item for item in numbers):
         decimals -= 1
-    # A small value keeps two digits, so that it is not read as zero.
-    smallest = 10.0 ** (1 - decimals) if decimals > 2 else 0
+    if decimals <= 2:
+        return [fixed(item, decimals) for item in items]
+    # No small value is to be read as zero: the column gains a decimal for it, or else it gets an exponent.
+    decimals += any(round(item, decimals + 1) and not round(item, decimals) for item in numbers)
     return [
-        f"{item:.2g}" if is_number(item) and 0 < abs(item) < smallest else fixed(item, decimals)
+        f"{item:.2g}" if is_number(item) and item and not round(item, decimals) else fixed(item, decimals)
         for item in items
     ]

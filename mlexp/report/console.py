@@ -5,7 +5,7 @@ from typing import Any
 
 from rich import box
 from rich.cells import cell_len
-from rich.console import Console
+from rich.console import Console, JustifyMethod
 from rich.table import Table as Grid
 from rich.text import Text
 
@@ -21,6 +21,7 @@ from mlexp.report.layout import (
     TIED,
     Column,
     Layout,
+    is_by_data_set,
     is_leaderboard,
     lay_out,
     metrics_of,
@@ -44,8 +45,11 @@ def printable(text: str, console: Console) -> str:
     return visible(text).encode(console.encoding, "backslashreplace").decode(console.encoding)
 
 
-def tabulate(table: Table, console: Console) -> tuple[Grid, list[str]]:
-    """The table, and the notes that go under it. Text wraps; lesser columns give way, which a note says."""
+def tabulate(table: Table, console: Console) -> tuple[list[Grid], list[str]]:
+    """The table, and the notes that go under it. Text wraps; lesser columns give way, which a note says.
+
+    Where each column is a candidate none is lesser, so the table goes on in further blocks.
+    """
     layout = _for_terminal(table)
     columns = [
         replace(
@@ -55,6 +59,9 @@ def tabulate(table: Table, console: Console) -> tuple[Grid, list[str]]:
         )
         for column in layout.columns
     ]
+    if is_by_data_set(table):
+        blocks = _blocks(columns, console.width)
+        return [_grid(block, layout.standings, console) for block in blocks], layout.notes
     dropped: list[str] = []
     while _narrowest(columns) > console.width and len(columns) > 2:
         least = min(reversed(range(1, len(columns))), key=lambda position: columns[position].importance)
@@ -62,7 +69,20 @@ def tabulate(table: Table, console: Console) -> tuple[Grid, list[str]]:
     notes = list(layout.notes)
     if dropped:
         notes.append(f"No room for {listed(dropped[::-1])}{where_all_is(table)}.")
-    return _grid(columns, layout.standings, console), notes
+    return [_grid(columns, layout.standings, console)], notes
+
+
+def _blocks(columns: list[Column], width: int) -> list[list[Column]]:
+    """Each starts with the columns of text, which say what a row is about."""
+    if _narrowest(columns) > width:
+        columns = [replace(column, header=column.header.replace("_", "_\n")) for column in columns]
+    labels = [column for column in columns if column.numbers is None]
+    blocks = [labels.copy()]
+    for column in columns[len(labels) :]:
+        if len(blocks[-1]) > len(labels) and _narrowest([*blocks[-1], column]) > width:
+            blocks.append(labels.copy())
+        blocks[-1].append(column)
+    return blocks
 
 
 def tabulate_runs(rows: list[dict[str, Any]], console: Console) -> Grid:
@@ -130,7 +150,7 @@ def _by_metric(table: Table) -> Layout:
 
 
 def _widest(column: Column) -> int:
-    return max(1, *map(cell_len, [column.header, *column.cells]))
+    return max(1, *map(cell_len, [*column.header.splitlines(), *column.cells]))
 
 
 def _least_width(column: Column) -> int:
@@ -158,8 +178,8 @@ def _grid(columns: list[Column], standings: list[str], console: Console) -> Grid
         widths[position] += extra
         spare -= extra
     for column, width in zip(columns, widths, strict=True):
-        justify = "left" if column.numbers is None else "right"
-        grid.add_column(Text(column.header), justify=justify, width=max(width, 1), overflow="fold")  # type: ignore[arg-type]
+        justify: JustifyMethod = "left" if column.numbers is None else "right"
+        grid.add_column(Text(column.header), justify=justify, width=max(width, 1), overflow="fold")
     for row, standing in enumerate(standings):
         grid.add_row(*(Text(column.cells[row]) for column in columns), style=STYLES.get(standing))
     return grid

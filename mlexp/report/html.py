@@ -16,7 +16,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from mlexp.page import Page, Table
 from mlexp.report.cells import shortened, visible
 from mlexp.report.drawing import Drawing
-from mlexp.report.layout import Layout, is_leaderboard, lay_out
+from mlexp.report.layout import Layout, is_leaderboard, lay_out, title_of
 
 PIXELS_PER_INCH = 96
 MOST_PICTURE_BYTES = 1_700_000
@@ -42,6 +42,10 @@ class Block:
     def pixels(self) -> tuple[int, int]:
         width, height = self.drawing.inches if self.drawing and self.picture else (0, 0)
         return round(width * PIXELS_PER_INCH), round(height * PIXELS_PER_INCH)
+
+    @property
+    def title(self) -> str:
+        return title_of(self.table)
 
     @property
     def is_leaderboard(self) -> bool:
@@ -74,7 +78,8 @@ def render(
         sections=_sections(page, drawings),
         facts=facts,
         started=f"{started.day} {started:%B %Y, %H:%M}",
-        files=_files(facts.get("data")),
+        # Each file once, though several data sets may share it.
+        files=list({file["path"]: file for file in facts.get("data", [])}.values()),
         config=config,
         is_part=is_part,
     )
@@ -112,9 +117,3 @@ def _sections(page: Page, drawings: Mapping[str, Drawing]) -> dict[str, list[Blo
             block = Block(table, drawing, base64.b64encode(png).decode(), layout)
             sections.setdefault(table.section, []).append(block)
     return sections
-
-
-def _files(data: Any) -> list[Mapping[str, str]]:
-    """Each file once, though several data sets may share it."""
-    lists = data.values() if isinstance(data, Mapping) else [data or []]
-    return list({file["path"]: file for files in lists for file in files}.values())

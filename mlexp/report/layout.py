@@ -45,6 +45,17 @@ def is_leaderboard(table: Table) -> bool:
     return table.name == "summary" and {"candidate", "standing"} <= set(table.frame.columns)
 
 
+def is_by_data_set(table: Table) -> bool:
+    return table.name == "by_dataset"
+
+
+def title_of(table: Table) -> str:
+    """A metric that all data sets share is said once, here, and gets no column."""
+    if is_by_data_set(table) and table.frame["metric"].nunique() == 1:
+        return f"{table.title} ({table.frame['metric'].iloc[0]})"
+    return table.title
+
+
 def metrics_of(leaderboard: pd.DataFrame) -> list[str]:
     return [name for name in leaderboard.columns if f"{name}_low" in leaderboard.columns]
 
@@ -59,8 +70,9 @@ def lay_out(table: Table, most_rows: int | None = None, most_columns: int | None
             shown = shown.assign(standing=shown["standing"].replace(BEST, ""))
         columns, standings = _leaderboard_columns(shown), shown["standing"].fillna("").tolist()
         notes = _failures(frame)
-    elif table.name == "by_dataset":
-        columns, standings, notes = _data_set_columns(shown), [""] * len(shown), []
+    elif is_by_data_set(table):
+        columns = _data_set_columns(shown, names_metric=title_of(table) == table.title)
+        standings, notes = [""] * len(shown), []
     else:
         columns = [_column(str(name), values) for name, values in shown.iloc[:, :most_columns].items()]
         standings, notes = [""] * len(shown), []
@@ -119,20 +131,19 @@ def _leaderboard_columns(frame: pd.DataFrame) -> list[Column]:
     return [column for column in columns if any(column.cells)]
 
 
-def _data_set_columns(frame: pd.DataFrame) -> list[Column]:
-    """A row's scores share their decimals, since data sets differ in scale, and its best is bold."""
+def _data_set_columns(frame: pd.DataFrame, names_metric: bool) -> list[Column]:
+    """A row's scores share their decimals, since data sets differ in scale. Its best is bold, with any
+    that read the same."""
     scores = frame.drop(columns=["dataset", "metric", "best"])
     decimals = [decimals_for(row) for row in scores.to_numpy().tolist()]
-    columns = [
-        Column("data set", [cell(name) for name in frame["dataset"]], None, ESSENTIAL),
-        Column("metric", [cell(name) for name in frame["metric"]], None, USEFUL),
-    ]
-    for name, values in scores.items():
-        wins = frozenset(row for row, best in enumerate(frame["best"]) if best == name)
-        cells = list(map(fixed, values, decimals))
-        columns.append(
-            Column(visible(name), cells, values.tolist(), USEFUL if wins else SECONDARY, bold=wins)
-        )
+    texts = {name: list(map(fixed, values, decimals)) for name, values in scores.items()}
+    best = {row: texts[name][row] for row, name in enumerate(frame["best"]) if name in texts}
+    columns = [Column("data set", [cell(name) for name in frame["dataset"]])]
+    if names_metric:
+        columns.append(Column("metric", [cell(name) for name in frame["metric"]]))
+    for name, cells in texts.items():
+        wins = frozenset(row for row, text in best.items() if cells[row] == text)
+        columns.append(Column(visible(name), cells, scores[name].tolist(), bold=wins))
     return columns
 
 

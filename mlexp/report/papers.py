@@ -4,13 +4,14 @@ import re
 import string
 import unicodedata
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import groupby
 
 from rich.cells import cell_len
 
 from mlexp.page import Table
 from mlexp.report.cells import visible
-from mlexp.report.layout import BASELINE, INCIDENTAL, TIED, Column, Layout, lay_out
+from mlexp.report.layout import BASELINE, INCIDENTAL, TIED, Column, Layout, is_by_data_set, lay_out, title_of
 
 LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},
@@ -32,6 +33,8 @@ LATEX = {
 PLAIN_LATEX_LETTERS = "ßæÆœŒøØłŁı–—…‘’“”±×°²³µ·£€§"
 OGONEK = "\u0328"
 DAGGER = r"$\dagger$"
+HEADINGS = {"p_adjusted": "adjusted p"}
+"""Those that take more than spaces for underscores."""
 
 
 def latex(table: Table) -> str:
@@ -91,7 +94,7 @@ def escape_markdown(text: str) -> str:
 def _known_to_pdflatex(letter: str) -> bool:
     if letter.isascii() or letter in LATEX or letter in PLAIN_LATEX_LETTERS:
         return True
-    base, *accents = unicodedata.normalize("NFD", letter)
+    base, *accents = list(unicodedata.normalize("NFD", letter))
     return letter < "\u017f" and base in string.ascii_letters and OGONEK not in accents
 
 
@@ -109,6 +112,13 @@ def _latex_cell(text: str, column: Column) -> str:
 def _for_paper(table: Table) -> Layout:
     layout = lay_out(table)
     columns = [column for column in layout.columns if column.importance > INCIDENTAL]
+    # The names of candidates, classes and the user's columns stay as they were written.
+    is_matrix = table.chart is not None and table.chart.kind in ("matrix", "confusion", "mosaic")
+    if not is_by_data_set(table) and not is_matrix:
+        columns = [
+            replace(column, header=HEADINGS.get(column.header, column.header.replace("_", " ")))
+            for column in columns
+        ]
     return Layout(columns, layout.standings)
 
 
@@ -139,7 +149,7 @@ def _aligned(rows: list[list[str]], layout: Layout) -> list[list[str]]:
 
 
 def _caption(table: Table, layout: Layout, escape: Callable[[str], str], dagger: str) -> str:
-    sentences = [escape(visible(f"{table.title.rstrip('.')}. {table.caption}".strip()))]
+    sentences = [escape(visible(f"{title_of(table).rstrip('.')}. {table.caption}".strip()))]
     if any(column.bold for column in layout.columns):
         sentences.append("The best is in bold.")
     if TIED in layout.standings:

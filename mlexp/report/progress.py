@@ -1,4 +1,4 @@
-"""Progress, as a bar for a terminal and as occasional lines for a log."""
+"""Progress, as a bar for a terminal and as lines for a log."""
 
 import time
 from collections.abc import Callable
@@ -10,7 +10,6 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 Update = Callable[[int, int], None]
 
 SECONDS_BETWEEN_DRAWS = 0.1
-SECONDS_BETWEEN_LINES = 15
 
 
 def bar(console: Console) -> Progress:
@@ -30,15 +29,18 @@ def bar(console: Console) -> Progress:
 
 
 def updater(progress: Progress, description: str) -> Update:
-    task = progress.add_task(description, total=None)
+    task, due = progress.add_task(description, total=None), 0.0
 
     def draw(done: int, total: int) -> None:
-        progress.update(task, completed=done, total=total, refresh=True)
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + SECONDS_BETWEEN_DRAWS
+            progress.update(task, completed=done, total=total, refresh=True)
 
-    return _at_most_every(SECONDS_BETWEEN_DRAWS, draw, wait_first=False)
+    return draw
 
 
-def occasional_lines(description: str, say: Callable[[str], None]) -> Update:
+def lines(description: str, say: Callable[[str], None]) -> Update:
     started = time.monotonic()
 
     def line(done: int, total: int) -> None:
@@ -46,16 +48,4 @@ def occasional_lines(description: str, say: Callable[[str], None]) -> Update:
         estimate = f", about {timedelta(seconds=round(remaining))} left" if remaining >= 1 else ""
         say(f"{description}: {done:,} of {total:,}{estimate}")
 
-    return _at_most_every(SECONDS_BETWEEN_LINES, line, wait_first=True)
-
-
-def _at_most_every(seconds: float, update: Update, wait_first: bool) -> Update:
-    due = time.monotonic() + (seconds if wait_first else 0)
-
-    def throttled(done: int, total: int) -> None:
-        nonlocal due
-        if time.monotonic() >= due:
-            due = time.monotonic() + seconds
-            update(done, total)
-
-    return throttled
+    return line

@@ -4,27 +4,35 @@ from __future__ import annotations
 
 import sys
 import textwrap
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 from mlexp.page import Finding, Page, Table
+from mlexp.runs.folder import REPORT
 
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.progress import Progress
 
 WIDEST_PROSE = 100
+SECONDS_BETWEEN_LINES = 10
+"""Of progress in a log, whatever the phase."""
 
 
 class Screen:
-    """`quiet` silences notes and progress; `results=False` leaves standard output to the caller."""
+    """`quiet` silences notes and progress; `results=False` leaves standard output to the caller.
 
-    def __init__(self, quiet: bool = False, results: bool = True) -> None:
-        self.quiet, self.results = quiet, results
+    With a `file`, tables and sentences go there, as plain text.
+    """
+
+    def __init__(self, quiet: bool = False, results: bool = True, file: TextIO | None = None) -> None:
+        self.quiet, self.results, self._file = quiet, results, file
         self._bar: Progress | None = None
+        self._last_line = time.monotonic()
 
     def note(self, text: str) -> None:
         if not self.quiet:
@@ -37,7 +45,8 @@ class Screen:
         from mlexp.report.console import printable
 
         if self.quiet or not self._errors.is_interactive:
-            yield progress.occasional_lines(description, self.note)
+            self._log_if_due(description)
+            yield progress.lines(description, self._log_if_due)
             return
         self._bar = progress.bar(self._errors)
         try:
@@ -48,14 +57,18 @@ class Screen:
 
     def tables(self, tables: Iterable[Table]) -> None:
         from mlexp.report.console import printable, tabulate
+        from mlexp.report.layout import title_of
 
         with self._printing() as console:
             for table in tables:
                 if table.terminal_rows and len(table.frame):
-                    grid, notes = tabulate(table, console)
+                    grids, notes = tabulate(table, console)
                     console.print()
-                    console.print(printable(table.title, console), style="bold")
-                    console.print(grid)
+                    console.print(printable(title_of(table), console), style="bold")
+                    for position, grid in enumerate(grids):
+                        if position:
+                            console.print()
+                        console.print(grid)
                     for note in notes:
                         _paragraph(console, note, "dim")
 
@@ -79,7 +92,7 @@ class Screen:
 
         with self._printing() as console:
             console.print(f"\nSaved in {printable(str(path), console)}", soft_wrap=True)
-            if (report := Path(path) / "report.html").is_file():
+            if (report := path / REPORT).is_file():
                 console.print(f"Report:  {printable(str(report), console)}", soft_wrap=True)
 
     def runs(self, rows: list[dict[str, Any]]) -> None:
@@ -95,6 +108,11 @@ class Screen:
             sys.stdout.buffer.write(text.encode())
             sys.stdout.buffer.flush()
 
+    def _log_if_due(self, text: str) -> None:
+        if not self.quiet and time.monotonic() - self._last_line >= SECONDS_BETWEEN_LINES:
+            self._last_line = time.monotonic()
+            _paragraph(self._errors, text, "dim")
+
     @contextmanager
     def _printing(self) -> Iterator[Console]:
         """Standard output, with the progress bar out of the way."""
@@ -106,19 +124,19 @@ class Screen:
 
     @cached_property
     def _output(self) -> Console:
-        return _console(stderr=False, quiet=not self.results)
+        if self._file:
+            return _console(file=self._file, force_terminal=False)
+        return _console(quiet=not self.results)
 
     @cached_property
     def _errors(self) -> Console:
-        return _console(stderr=True, quiet=False)
+        return _console(stderr=True)
 
 
-def _console(stderr: bool, quiet: bool) -> Console:
+def _console(**settings: Any) -> Console:
     from rich.console import Console
 
-    return Console(
-        stderr=stderr, quiet=quiet, markup=False, emoji=False, highlight=False, force_jupyter=False
-    )
+    return Console(markup=False, emoji=False, highlight=False, force_jupyter=False, **settings)
 
 
 def _paragraph(console: Console, text: str, style: str, indent: str = "") -> None:

@@ -127,6 +127,14 @@ def test_a_label_that_no_font_has_is_numbered(texts_of):
     assert draw(example).key == {"#1": NO_FONT_HAS}
 
 
+def test_labels_wrap_where_there_is_room_and_are_cut_between_words(texts_of):
+    name = "lengths: spread of sentence length"
+    rows = {"name": [name, "b"] * 2, "value": 1.0, "panel": np.repeat([name, "other"], 2)}
+    texts = texts_of(table("t", Chart("bars", "value", "name", panel="panel"), rows))
+    assert [text.split() for text in texts].count(name.split()) == 3
+    assert set(Lettering([name]).label(name, 1.5).replace("…", " ").split()) < set(name.split())
+
+
 def test_shortened_labels_stay_distinct():
     names = [f"{'x' * 60}{middle}{'y' * 60}" for middle in "ab"]
     letters = Lettering(names)

@@ -5,7 +5,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from mlexp.report.papers import latex, markdown
-from tests.report.examples import AWKWARD, leaderboard, table
+from tests.report.examples import AWKWARD, confusion, leaderboard, table
 
 HOSTILE = [*AWKWARD, r"\input{x} #1 ~^", "*a* _b_ `c`", "[a](b) | &amp;", "--x", 'it\'s "so"']
 
@@ -36,6 +36,20 @@ def test_latex_marks_the_winner_and_the_ties():
         r"\midrule",
         r"baseline & 0.500 & {[}0.470, 0.530] & 0.900 & \textless{}0.001 \\",
     ]
+
+
+def test_headers_are_words_but_names_stay():
+    ablation = table("ablation", None, {"left_out": ["a"], "p_adjusted": [0.5]})
+    assert "left out & adjusted p" in latex(ablation)
+    assert "left out | adjusted p" in markdown(ablation)
+    assert markdown(confusion(["not_spam", "b"])).count("not_spam") == 2
+
+
+def test_every_best_score_of_a_data_set_is_bold():
+    scores = {"dataset": ["iris"], "metric": "f1", "a_1": 0.9, "b": 0.9, "baseline": 0.3, "best": "a_1"}
+    text = " ".join(latex(table("by_dataset", None, scores)).split())
+    assert r"(f1)" in text and r"data set & a\_1 & b & baseline" in text
+    assert r"iris & \textbf{0.900} & \textbf{0.900} & 0.300" in text
 
 
 def test_latex_compiles_whatever_the_text(tmp_path):

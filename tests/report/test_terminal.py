@@ -70,6 +70,28 @@ def test_one_candidate_shows_every_metric(printed):
     assert lines[3].split() == ["accuracy", "0.900", "[0.870,", "0.930]", "0.045", "0.500"]
 
 
+def by_data_set(names, **scores):
+    columns = {"dataset": ["breast-cancer-1"], "metric": "accuracy", **dict.fromkeys(names, 0.7), **scores}
+    return table("by_dataset", None, {**columns, "baseline": 0.5, "best": names[0]}, terminal_rows=9)
+
+
+def test_scores_by_data_set_wrap_their_headers_and_star_ties(printed):
+    names = ["decision_tree", "knn", "naive_bayes", "svm", "logistic_regression"]
+    title, above, header, _, row, key = printed(by_data_set(names, knn=0.6, svm=0.7 - 1e-12))
+    assert (title, key) == ("By_dataset (accuracy)", "* best")
+    assert above.split() == ["decision_", "naive_", "logistic_"]
+    assert header.split()[2:] == ["tree", "knn", "bayes", "svm", "regression", "baseline"]
+    assert row.split()[1:] == ["*0.700", "0.600", "*0.700", "*0.700", "*0.700", "0.500"]
+
+
+def test_scores_by_data_set_go_on_in_blocks(printed):
+    names = [f"candidate{number}" for number in range(10, 22)]
+    lines = printed(by_data_set(names))
+    assert max(map(len, lines)) <= 80
+    headers = [line.split()[2:] for line in lines if line.startswith("data set")]
+    assert [name for header in headers for name in header] == [*names, "baseline"]
+
+
 def test_text_is_never_markup_or_a_control_code(capsys):
     texts = [*AWKWARD, ":smile:", "[/bold]"]
     hostile = "\x1b[2J\x9b\u202e"
@@ -103,15 +125,22 @@ def test_json_mode_leaves_standard_output_alone(capsys, tmp_path):
     assert capsys.readouterr() == ("", "A note.\n")
 
 
-def test_progress_in_a_log_is_an_occasional_line(capsys, monkeypatch):
+def test_progress_in_a_log_is_an_occasional_line_across_phases(capsys, monkeypatch):
     now = 0
     monkeypatch.setattr(progress.time, "monotonic", lambda: now)
-    with Screen().progress("Fitting") as update:
-        for now in range(1, 41):
-            update(now, 100)
+    screen = Screen()
+    for phase in ("Fitting", "Tuning", "Refitting"):
+        with screen.progress(phase) as update:
+            for done in range(1, 8):
+                now += 1
+                update(done, 7)
+    now += 9
+    with screen.progress("Explaining"):
+        pass
     assert capsys.readouterr().err.splitlines() == [
-        "Fitting: 15 of 100, about 0:01:25 left",
-        "Fitting: 30 of 100, about 0:01:10 left",
+        "Tuning: 3 of 7, about 0:00:04 left",
+        "Refitting: 6 of 7, about 0:00:01 left",
+        "Explaining",
     ]
 
 
@@ -133,6 +162,8 @@ def test_progress_on_a_terminal_is_a_bar_without_a_thread(capsys, monkeypatch):
         ("rmse", [28123.456, 79000.1], ["28,123", "79,000"]),
         ("mean", [29.699, 0.383, 180921.2], ["29.7", "0.383", "180,921"]),
         ("weight", [1.5e-9, -2e-9], ["1.5e-09", "-2e-09"]),
+        ("gain", [0.0698, 0.015, 0.0019], ["0.070", "0.015", "0.002"]),
+        ("gain", [0.0698, 0.015, 0.0003], ["0.0698", "0.0150", "0.0003"]),
         ("row", [1200, 3], ["1200", "3"]),
         ("rows", [1200, 3], ["1,200", "3"]),
         ("p", [1e-9, 0.04], ["<0.001", "0.040"]),

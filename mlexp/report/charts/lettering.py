@@ -51,13 +51,23 @@ class Lettering:
         if (width := self.width(text)) <= inches:
             return text
         room = max(4, int(len(text) * inches / width))
-        wrapped = textwrap.wrap(text, room, break_on_hyphens=False) or [""]
+        wrapped = _wrapped(text, room)
         if len(wrapped) <= lines:
             return "\n".join(wrapped)
         # Names from a grid differ at their ends, so the middle is what goes.
         if lines > 1:
-            return "\n".join([*wrapped[: lines - 1], "…" + text[1 - room :]])
-        return f"{text[: room - room // 2]}…{text[1 - room // 2 :]}"
+            return "\n".join([*wrapped[: lines - 1], "…" + _ending(text, room - 1)])
+        start = _wrapped(text, room - room // 2)[0]
+        return f"{start}…{_ending(text, room - len(start) - 1)}"
+
+
+def _wrapped(text: str, letters: int) -> list[str]:
+    return textwrap.wrap(text, letters, break_on_hyphens=False) or [""]
+
+
+def _ending(text: str, letters: int) -> str:
+    """The last words that fit."""
+    return _wrapped(text[::-1], letters)[0][::-1]
 
 
 @cache

@@ -61,9 +61,9 @@ def mosaic(sheet: Sheet) -> None:
     counts = np.nan_to_num(_values(sheet))[: len(names)]
     totals = counts.sum(axis=1)
     thickness = totals / (totals.sum() or 1) * 2.4
-    slots = np.maximum(thickness + 0.04, 0.17)
+    labels = [letters.label(name, 2.0, lines=2) for name in names]
+    slots = np.maximum(thickness + 0.04, [0.17 * (1 + label.count("\n")) for label in labels])
     middles = slots.cumsum() - slots / 2
-    labels = [letters.label(name, 2.0) for name in names]
     gap = letters.width(*labels) + 0.15
     [plot] = sheet.plots([None], 3.8, float(slots.sum()), gap + 0.3)
     shares = counts / np.where(totals, totals, 1)[:, None]
@@ -96,8 +96,9 @@ def _heat_map(
     tall = float(np.clip(2.6 / rows, 0.135 if rows > 30 else 0.2 if rows > 15 else 0.28, 0.85))
     needed = letters.width(*written) * (points - 1) / POINTS + 0.08
     legible = len(written) <= MOST_VALUES_WRITTEN and needed * columns <= 7.2
-    row_labels = _labels(sheet, sheet.frame.iloc[:, 0].tolist())
-    column_labels = _labels(sheet, list(sheet.frame.columns[1:]))
+    lines = 2 if max(rows, columns) <= 15 else 1  # as many as a cell is high
+    row_labels = _labels(sheet, sheet.frame.iloc[:, 0].tolist(), lines)
+    column_labels = _labels(sheet, list(sheet.frame.columns[1:]), lines)
     wide = max(
         min(tall, 8.4 / min(columns, MOST_LABELLED)), needed if legible else 0, min(1.7 / columns, 0.85)
     )
@@ -121,11 +122,11 @@ def _heat_map(
     return plot, mesh
 
 
-def _labels(sheet: Sheet, names: list[Any]) -> list[str]:
+def _labels(sheet: Sheet, names: list[Any], lines: int) -> list[str]:
     every = -(-len(names) // MOST_LABELLED)
     if every > 1:
         sheet.remarks.append(f"One label in {every} is written.")
-    return ["" if at % every else sheet.letters.label(name, 1.9) for at, name in enumerate(names)]
+    return ["" if at % every else sheet.letters.label(name, 1.9, lines) for at, name in enumerate(names)]
 
 
 def _write_values(plot: Axes, texts: list[list[str]], backgrounds: np.ndarray, points: float) -> None:

@@ -102,7 +102,7 @@ def _draw_rows(
     several = len(panels) > 1
     most = MOST_INTERVALS if chart.kind == "intervals" else MOST_ROWS
     names = [sheet.first(list(frame[chart.y].unique()), most, "rows") for frame in panels.values()]
-    room, lines = (1.85, 1) if several else (2.6, 3 if len(names[0]) <= 12 else 2)
+    room, lines = (1.85, 2) if several else (2.6, 3 if len(names[0]) <= 12 else 2)
     labels = [[letters.label(name, room, lines) for name in shown] for shown in names]
     every_label = [label for shown in labels for label in shown]
     # Series stand side by side only where a label has more than one.

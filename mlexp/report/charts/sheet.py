@@ -82,7 +82,9 @@ class Sheet:
     ) -> list[Axes]:
         """A plot for each title, with that many inches beside it for its labels."""
         tall = np.broadcast_to(heights, len(titles))
-        step, headroom = left + width + right, 0.0 if titles[0] is None else 0.3
+        headings = [None if title is None else self.letters.label(title, width, lines=2) for title in titles]
+        is_wrapped = any("\n" in heading for heading in headings if heading)
+        step, headroom = left + width + right, 0.0 if titles[0] is None else 0.3 + LINE * is_wrapped
         most = max(1, int(WIDEST // step))
         columns = math.ceil(len(titles) / math.ceil(len(titles) / most))
         rows = [headroom + max(tall[at : at + columns]) + below for at in range(0, len(titles), columns)]
@@ -91,12 +93,12 @@ class Sheet:
         self._legend_corner = ((EDGE + left) / across, 1 - (ABOVE - 0.12) / down)
         self._legend_width = max(columns * step - left, 3.6)
         plots = []
-        for position, (title, height) in enumerate(zip(titles, tall, strict=True)):
+        for position, (heading, height) in enumerate(zip(headings, tall, strict=True)):
             row, column = divmod(position, columns)
             x, y = EDGE + column * step + left, down - ABOVE - sum(rows[:row]) - headroom - height
             plot = self.figure.add_axes((x / across, y / down, width / across, height / down))
-            if title is not None:
-                plot.set_title(self.letters.label(title, width), weight=self.bold)
+            if heading is not None:
+                plot.set_title(heading, weight=self.bold)
             plots.append(plot)
         return plots
 
@@ -175,7 +177,7 @@ class Sheet:
         width, height = self.size(plot)
         length = min(max(height, 1.2), 2.2)
         strip = plot.inset_axes((1 + 0.14 / width, 1 - length / height, 0.12 / width, length / height))
-        low, high = float(colours.norm.vmin or 0), float(colours.norm.vmax or 0)
+        low, high = (float(limit or 0) for limit in colours.get_clim())
         high = high if high > low else low + 1
         ramp = np.linspace(low, high, 64)[:, None]
         strip.pcolormesh([0, 1], np.linspace(low, high, 65), colours.to_rgba(ramp), rasterized=True)
