@@ -24,10 +24,22 @@ def test_a_frame_and_an_estimator_score_as_in_scikit_learn(capsys):
     assert isinstance(run, mlexp.Run)
     assert run.metrics["candidates"][0]["scores"]["accuracy"]["mean"] == pytest.approx(expected.mean())
     assert mlexp.load_run("latest").metrics == run.metrics
+    assert f"{expected.mean():.3f}" in str(run).partition("95% interval")[2]
+    assert run.page.answer[0] in str(run)
     assert capsys.readouterr() == ("", "")
 
     pipeline = mlexp.pipeline(wine.frame, target="target", model=SVC(C=0.1), set=settings)
     assert cross_val_score(pipeline, wine.data, wine.target, cv=folds) == pytest.approx(expected)
+
+
+def test_ctrl_c_while_figures_are_drawn(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("mlexp.commands.publish.write_figures", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        mlexp.analyze("sklearn:iris", quiet=True)
+    assert mlexp.load_run("latest").status == "interrupted"
 
 
 def test_a_misspelt_argument_is_not_ignored():

@@ -129,7 +129,13 @@ _add_fitting_command(
 )
 
 
-@app.command(epilog=examples("predict latest new.csv --output labels.csv", "predict latest new.csv --top 3"))
+@app.command(
+    epilog=examples(
+        "predict latest new.csv --output labels.csv",
+        "predict latest new.csv --top 3",
+        "predict latest test.csv --labels-only -o submission.csv",
+    )
+)
 def predict(
     run: shared.RunName,
     data: Annotated[str, Argument(metavar="DATA", help="Raw rows, with the columns that the model needs.")],
@@ -145,6 +151,9 @@ def predict(
     top: Annotated[
         int | None, Option("--top", metavar="K", min=1, help="List the K likeliest classes of each row.")
     ] = None,
+    labels_only: Annotated[
+        bool, Option("--labels-only", help="Only the ids and the prediction, under the target's name.")
+    ] = False,
     runs_dir: shared.RunsDir = RUNS,
     as_json: shared.Json = False,
     quiet: shared.Quiet = False,
@@ -155,7 +164,8 @@ def predict(
         from mlexp.commands.predict import predict_command
         from mlexp.report.terminal import Screen
 
-        outcome.summary = predict_command(run, data, output, top, runs_dir, Screen(quiet, not as_json))
+        screen = Screen(quiet, results=not as_json)
+        outcome.summary = predict_command(run, data, output, top, runs_dir, screen, labels_only)
 
 
 @app.command(epilog=examples("init data.csv --target y > experiment.yaml"))

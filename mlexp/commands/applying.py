@@ -20,6 +20,7 @@ from mlexp.registry.metrics import Undefined, get_metric
 from mlexp.registry.outcomes import UNLABELLED, Predictions, Truth
 from mlexp.registry.tasks import TASKS
 from mlexp.registry.tasks.supervised import LOWEST_SCORE
+from mlexp.results.hand_in import with_integers
 
 ROWS_AT_ONCE = 50_000
 """Features exist for only this many rows at a time."""
@@ -64,17 +65,26 @@ class SavedModel:
         ]
 
     def apply(
-        self, dataset: Dataset, top: int | None, update: Callable[[int, int], None] = lambda done, total: None
+        self,
+        dataset: Dataset,
+        top: int | None,
+        labels_only: bool,
+        update: Callable[[int, int], None] = lambda done, total: None,
     ) -> Applied:
+        if top is not None and labels_only:
+            raise UserError("this leaves no room for --top. Give one of the two.", place="--labels-only")
         if top is not None and (top < 1 or self.task.family != "classification"):
             raise UserError(
                 "this takes a number of classes, from 1, and a model that predicts classes.", place="--top"
             )
         predictions = self._predict_in_batches(dataset, update)
         answers = self._answers(predictions)
-        answers |= self._likeliest(predictions, top) if top else self._probabilities(predictions)
+        if labels_only:
+            answers = self._named_as_targets(answers)
+        else:
+            answers |= self._likeliest(predictions, top) if top else self._probabilities(predictions)
         carried = {
-            f"input_{name}" if name in answers else name: _as_written(dataset.frame[name])
+            f"input_{name}" if name in answers else name: with_integers(dataset.frame[name])
             for name in (*dataset.ids, *self.sentence_columns(dataset))
         }
         return Applied(dataset, predictions, pd.DataFrame(carried | answers, copy=False))
@@ -104,6 +114,12 @@ class SavedModel:
             return {f"prediction_{name}": column for name, column in zip(self.names, values.T, strict=True)}
         is_coded = self.task.family == "classification" and not self.labels
         return {"prediction": self._spelled(values) if is_coded else values}
+
+    def _named_as_targets(self, answers: dict[str, Any]) -> dict[str, Any]:
+        if "prediction" not in answers:
+            return dict(zip(self.names, answers.values(), strict=True))
+        name = self.manifest["layout"]["roles"]["target"][0] if self.task.supervised else "cluster"
+        return {name: answers["prediction"]}
 
     def _spelled(self, codes: np.ndarray) -> Any:
         return pd.array(self.names, dtype="str").take(codes)
@@ -171,11 +187,6 @@ class SavedModel:
                 predictions, scores=np.pad(predictions.scores, unseen, constant_values=least)
             )
         return replace(truth, values=values, names=names, positive=self.manifest["positive"]), predictions
-
-
-def _as_written(identifiers: pd.Series) -> pd.Series:
-    """Row numbers are read as floats, like all numbers, and must not come back as `1.0`."""
-    return identifiers.convert_dtypes() if identifiers.dtype.kind == "f" else identifiers
 
 
 def _batches(dataset: Dataset) -> list[np.ndarray]:

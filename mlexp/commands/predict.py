@@ -13,6 +13,7 @@ from mlexp.commands.run import Run, load_run
 from mlexp.errors import UserError
 from mlexp.page import Table
 from mlexp.report.terminal import Screen
+from mlexp.results.wording import number
 from mlexp.runs import exports
 from mlexp.runs.models import PLUGINS
 
@@ -20,30 +21,37 @@ ROWS_SHOWN = 20
 
 
 def predict_rows(
-    pipeline: Any, manifest: dict[str, Any], source: Any, top: int | None = None
+    pipeline: Any, manifest: dict[str, Any], source: Any, top: int | None, labels_only: bool
 ) -> pd.DataFrame:
     """A row for each row of `source`. A DataFrame's index is kept, so that the two can be joined."""
     saved = SavedModel(pipeline, manifest)
-    frame = saved.apply(saved.read(source), top).frame
+    frame = saved.apply(saved.read(source), top, labels_only).frame
     keeps_rows = isinstance(source, pd.DataFrame) and len(source) == len(frame)
     return frame.set_axis(source.index) if keeps_rows else frame
 
 
 def predict_command(
-    name: str, source: str, output: Path | None, top: int | None, runs_dir: Path, screen: Screen
+    name: str,
+    source: str,
+    output: Path | None,
+    top: int | None,
+    runs_dir: Path,
+    screen: Screen,
+    labels_only: bool = False,
 ) -> dict[str, Any]:
     """Print or write the predictions, and return the object for `--json`."""
     run = load_run(name, runs_dir.expanduser(), with_model=True)
     saved = SavedModel(*run.saved_model)
     if output:
         exports.check_format(output, has_sentences=saved.task.name == "tagging")
+        labels_only &= output.suffix.lower() != ".conll"  # which has neither header nor probabilities
     dataset = saved.read(source)
     if output:
         _check_is_no_input(output, [*dataset.files, *run.folder.facts.get("data", [])], run)
     for note in (f"Model: {saved.manifest['candidate']}, from {run.path}.", *dataset.notes):
         screen.note(note)
     with screen.progress("Predicting") as update:
-        applied = saved.apply(dataset, top, update)
+        applied = saved.apply(dataset, top, labels_only, update)
     scores, reasons = saved.score(applied, run.path / PLUGINS)
     summary = {"run": str(run.path), "command": "predict", "rows": len(applied.frame), "scores": scores}
     if output:
@@ -85,7 +93,7 @@ def _print_rows(applied: Applied, screen: Screen) -> Screen:
 def _print_scores(scores: dict[str, float | None], reasons: list[str], rows: int, screen: Screen) -> None:
     for reason in reasons:
         screen.note(reason)
-    if known := [f"{name} {value:.4g}" for name, value in scores.items() if value is not None]:
+    if known := [f"{name} {number(value)}" for name, value in scores.items() if value is not None]:
         sentence = f"On the {rows:,} rows with a known target: {', '.join(known)}."
         if screen.results:
             screen.conclusion([], [sentence])

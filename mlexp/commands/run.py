@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import html
+import io
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mlexp.errors import UserError
 from mlexp.page import Page
+from mlexp.report.terminal import Screen
 from mlexp.runs.files import read_json
-from mlexp.runs.folder import METRICS, REPORT, RunFolder, find_run
+from mlexp.runs.folder import METRICS, RECORD, REPORT, RunFolder, find_run
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -69,11 +71,23 @@ class Run:
         """The fitted scikit-learn pipeline."""
         return self.saved_model[0]
 
-    def predict(self, frame: pd.DataFrame | str | Path, top: int | None = None) -> pd.DataFrame:
+    def predict(
+        self, frame: pd.DataFrame | str | Path, top: int | None = None, labels_only: bool = False
+    ) -> pd.DataFrame:
         """What `mlexp predict` gives for these raw rows."""
         from mlexp.commands.predict import predict_rows
 
-        return predict_rows(*self.saved_model, frame, top)
+        return predict_rows(*self.saved_model, frame, top, labels_only)
+
+    def __str__(self) -> str:
+        """The leaderboard, or else the most important table, with the findings and the answer."""
+        if not self.folder.has_results:
+            return repr(self)
+        screen = Screen(file=(text := io.StringIO()))
+        screen.tables([table for table in self.page.tables if table.terminal_rows][:1])
+        screen.conclusion(self.page.findings, self.page.answer)
+        screen.saved(self.path)
+        return text.getvalue().strip("\n")
 
     def __repr__(self) -> str:
         return f"Run({str(self.path)!r})"
@@ -88,6 +102,6 @@ class Run:
 def load_run(path: str | Path, runs_dir: str | Path = "runs", with_model: bool = False) -> Run:
     """The run in a folder, or `latest`. The subfolder of one data set gives that data set's results."""
     place = Path(path).expanduser()
-    if path != "latest" and (place / METRICS).is_file() and not (place / "run.json").is_file():
+    if path != "latest" and (place / METRICS).is_file() and not (place / RECORD).is_file():
         return Run(find_run(place.resolve().parent, Path(runs_dir)), place.resolve().name)
     return Run(find_run(path, Path(runs_dir), with_model))

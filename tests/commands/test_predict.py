@@ -8,7 +8,7 @@ from sklearn.metrics import accuracy_score, f1_score, roc_auc_score, root_mean_s
 
 import mlexp
 from mlexp.commands import applying
-from mlexp.commands.predict import predict_command
+from mlexp.commands.predict import _print_scores, predict_command
 from mlexp.report.terminal import Screen
 from mlexp.runs import exports
 
@@ -58,6 +58,18 @@ def test_it_gives_what_the_saved_pipeline_gives(run, monkeypatch):
     assert predicted["key"].tolist() == frame["key"].tolist()
     assert predicted["prediction"].tolist() == run.model.predict(frame).tolist()
     np.testing.assert_allclose(predicted.iloc[:, 2:], run.model.predict_proba(frame))
+
+
+def test_labels_only_is_the_ids_and_the_target(run):
+    expected = run.predict(table())[["key", "prediction"]].set_axis(["key", "y"], axis="columns")
+    pd.testing.assert_frame_equal(run.predict(table(), labels_only=True), expected)
+    with pytest.raises(mlexp.UserError, match="--labels-only"):
+        run.predict(table(), top=2, labels_only=True)
+
+
+def test_scores_are_printed_like_other_numbers(capsys):
+    _print_scores({"rmse": 56040.2, "r2": 0.5}, [], 9, Screen())
+    assert "rmse 56,040, r2 0.500." in capsys.readouterr().out
 
 
 def test_reordered_and_extra_columns_and_a_single_row(run, tmp_path):
@@ -160,6 +172,7 @@ def test_several_labels(tmp_path):
     predicted = run.predict(frame)
     right = (predicted["prediction_y"] == frame["y"]) & (predicted["prediction_w"] == frame["w"])
     assert right.any()
+    assert run.predict(frame, labels_only=True)["w"].equals(predicted["prediction_w"])
     assert predict(run, tmp_path / "train.csv")["scores"]["subset_accuracy"] == pytest.approx(right.mean())
 
 
