@@ -4,7 +4,6 @@ import glob
 import hashlib
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -109,13 +108,13 @@ def _format_of(source: Source) -> str:
         return name
     if source.inner_name is None:
         return "folder"
-    inherited = source.like and source.like.format in ("folder", "conllu", "conll", "baskets", "svmlight")
-    return BY_SUFFIX.get(source.suffix, source.like.format if source.like and inherited else "csv")
+    earlier = source.like.format if source.like else ""
+    is_inherited = earlier in FORMATS and FORMATS[earlier].is_inherited
+    return BY_SUFFIX.get(source.suffix, earlier if is_inherited else "csv")
 
 
 def _read_as(format_name: str, source: Source) -> Table:
-    module, _, function = FORMATS[format_name].reader.partition(":")
-    table = getattr(import_module(f"mlexp.data.readers.{module}"), function)(source)
+    table = FORMATS[format_name].read(source)
     table.remarks[:0] = [format_name] * (format_name != "csv") + sorted(source.encodings)
     return table
 

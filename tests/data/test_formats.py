@@ -20,7 +20,9 @@ from scipy import sparse
 from sklearn.datasets import dump_svmlight_file, load_wine
 
 from mlexp.config.schema import DatasetConfig
+from mlexp.data import readers
 from mlexp.data.load import load
+from mlexp.gathering import gather
 
 TABLE = pd.DataFrame(
     {
@@ -295,13 +297,20 @@ def test_a_glob_stacks_files_by_column_name(write):
     assert [Path(file["path"]).name for file in dataset.files] == ["a.csv", "b.csv"]
 
 
-def test_the_registry_is_light_and_a_table_needs_no_scikit_learn(write):
+def test_a_table_needs_no_scikit_learn(write):
     script = f"""
 import sys, threading
-import mlexp.data.readers
-assert "pandas" not in sys.modules and "pyarrow" not in sys.modules
 from mlexp.data.load import DatasetConfig, load
 load(DatasetConfig(path={write("t.csv", CSV)!r}))
 assert "sklearn" not in sys.modules and threading.active_count() == 1
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_the_manuals_reader_is_one_new_file(write, monkeypatch):
+    manual = (Path(__file__).parents[2] / "docs/extending.md").read_text("utf-8")
+    module = Path(write("more/fasttext.py", manual.rpartition("```py\n")[2].partition("```")[0]))
+    monkeypatch.setattr(readers, "__path__", [*readers.__path__, str(module.parent)])
+    monkeypatch.setitem(readers.FORMATS, "fasttext", gather(readers.__name__)["fasttext"])
+    path = write("t.ft", "__label__good fine film\n__label__bad dull film\n")
+    assert load(DatasetConfig(path=path, format="fasttext")).frame["label"].tolist() == ["good", "bad"]

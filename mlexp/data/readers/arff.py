@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from mlexp.data.dates import is_date_format, parse_dates
+from mlexp.data.formats import Format
 from mlexp.data.header import check_distinct
 from mlexp.data.limits import check_cells, check_columns
 from mlexp.data.names import match_column
@@ -198,3 +199,6 @@ def _number(value: str, attribute: Attribute, line: int, source: Source) -> floa
         raise source.error(
             f"attribute {attribute.name!r} has {value!r}, which is not a number.", line
         ) from None
+
+
+ENTRIES = {"arff": Format("Weka's ARFF, dense or sparse", read, (".arff",))}

@@ -1,5 +1,6 @@
 """Baskets: the items of one on each line."""
 
+from mlexp.data.formats import Format
 from mlexp.data.readers.dialect import Dialect, given_mark
 from mlexp.data.source import Source
 from mlexp.data.table import Table, array_of, on_lines
@@ -16,3 +17,10 @@ def read(source: Source) -> Table:
     baskets = {line: row for line, row in dialect.rows(text) if line >= first_line and "".join(row).strip()}
     items = array_of(list(baskets.values()))
     return Table.of({"items": items}, on_lines(source.path, list(baskets)), remarks=[str(dialect)])
+
+
+ENTRIES = {
+    "baskets": Format(
+        "The items of one basket on each line", read, (".basket", ".baskets"), is_inherited=True
+    )
+}

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from mlexp.data.formats import Format
 from mlexp.data.header import Row, Start, assemble, find_start
 from mlexp.data.limits import check_columns
 from mlexp.data.names import folded
@@ -195,3 +196,6 @@ def _ragged(row: Row, line: int, start: Start, dialect: Dialect, source: Source)
         f"not {dialect}, set `separator`; if each line is a list of items, set `format: baskets`."
     )
     return source.error(message, line)
+
+
+ENTRIES = {"csv": Format("Delimited text, with any usual separator", read, (".csv", ".tsv", ".tab", ".psv"))}

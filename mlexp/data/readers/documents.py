@@ -5,6 +5,7 @@ from pathlib import PurePath
 
 import pyarrow as pa
 
+from mlexp.data.formats import Format
 from mlexp.data.source import Source
 from mlexp.data.table import Rule, Table, trimmed
 from mlexp.errors import listed
@@ -64,3 +65,10 @@ def _table(texts: dict[str, str], labels: list[str] | None, source: Source) -> T
         arrays["label"] = pa.array(labels)
     rules = {"text": Rule("text", verbatim=True), "label": Rule("category", verbatim=True)}
     return Table.of(arrays, lambda row: str(source.path), rules=rules, target=["label"], ids=["file"])
+
+
+ENTRIES = {
+    "folder": Format(
+        "A folder or archive with a subfolder of documents for each class", read, is_inherited=True
+    )
+}

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from mlexp.data.formats import Format
 from mlexp.data.header import UNNAMED, check_distinct, index_rule
 from mlexp.data.limits import check_cells, check_columns, check_size
 from mlexp.data.source import Source
@@ -104,3 +105,6 @@ def _stated_rule(column: pd.Series) -> Rule | None:
         return Rule("category", keeps_case=True)
     levels = [spelled(level).strip() for level in column.dtype.categories]
     return Rule("ordered", levels, keeps_order=True, keeps_case=True)
+
+
+ENTRIES = {"parquet": Format("Apache Parquet", read_parquet, (".parquet", ".pq"))}

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from mlexp.data.formats import Format
 from mlexp.data.header import check_distinct
 from mlexp.data.limits import check_cells
 from mlexp.data.names import folded
@@ -112,3 +113,9 @@ def _fields(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any
             yield from _fields(value, f"{prefix}{key}.")
         else:
             yield prefix + key, json.dumps(value) if isinstance(value, bool) else value
+
+
+ENTRIES = {
+    "json": Format("A JSON list of records, or an object of columns", read_json, (".json",)),
+    "jsonl": Format("A JSON record on each line", read_lines, (".jsonl", ".ndjson")),
+}

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from sklearn.datasets import load_svmlight_file
 
+from mlexp.data.formats import Format
 from mlexp.data.limits import check_columns
 from mlexp.data.source import Source
 from mlexp.data.table import Cells, Table, array_of, on_lines, trimmed
@@ -49,6 +49,8 @@ def _labels(labels: list[str]) -> pa.Array:
 
 
 def _matrix(pairs: dict[int, str], source: Source) -> Any:
+    from sklearn.datasets import load_svmlight_file
+
     def parsed(lines: Iterable[str]) -> Any:
         content = "".join(f"0 {line}\n" for line in lines).encode()
         return load_svmlight_file(io.BytesIO(content), zero_based=True)[0]
@@ -63,3 +65,10 @@ def _matrix(pairs: dict[int, str], source: Source) -> Any:
                 message = f"expected index:value pairs with rising indices, not {line.strip()[:60]!r}."
                 raise source.error(f"{message} Correct it, or set another `format`.", number) from None
         raise
+
+
+ENTRIES = {
+    "svmlight": Format(
+        "A label and index:value pairs", read, (".svm", ".svmlight", ".libsvm"), is_inherited=True
+    )
+}

@@ -6,12 +6,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mlexp.data.formats import Format
 from mlexp.data.header import check_distinct, check_named
-from mlexp.data.readers import FORMATS
 from mlexp.data.source import Source
 from mlexp.data.table import TOKENS, Rule, Table, blanked, matches, on_lines, trimmed
 
 SENTENCE = "sentence"
+CONLL_SUFFIXES = (".conll", ".iob", ".bio")
 CONLLU = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 
 
@@ -79,7 +80,7 @@ def read_conll(source: Source) -> Table:
     names = source.reading.columns or ["form", *(f"c{number}" for number in range(2, width)), "tag"][:width]
     if like:
         fitting = [known for known in (like.names, like.inputs) if len(known) - 1 == width]
-        may_be_plain = source.suffix not in FORMATS["conll"].suffixes and "\t" not in text
+        may_be_plain = source.suffix not in CONLL_SUFFIXES and "\t" not in text
         has_gaps = lines.sentences[-1] > 1 or source.suffix == like.suffix
         is_tabular = fitting and (lines.widths == width).all() and (width == 1 or has_gaps)
         if may_be_plain and not is_tabular:
@@ -114,3 +115,11 @@ def _table(
     arrays |= {name: trimmed(cells) for name, cells in columns.items()}
     rules, count = dict.fromkeys(columns, TOKENS), f"{sentences[-1]:,} sentence{'s' * int(sentences[-1] > 1)}"
     return Table.of(arrays, on_lines(source.path, lines), sequence=sequence, rules=rules, remarks=[count])
+
+
+ENTRIES = {
+    "conllu": Format("Universal Dependencies, a word to a row", read_conllu, (".conllu",), is_inherited=True),
+    "conll": Format(
+        "A token on each line, its tags beside it", read_conll, CONLL_SUFFIXES, is_inherited=True
+    ),
+}

@@ -13,6 +13,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from mlexp.data.formats import Format
 from mlexp.data.header import ROWS_SAMPLED, assemble, find_start
 from mlexp.data.limits import check_size
 from mlexp.data.names import match_column
@@ -91,3 +92,6 @@ def _rows(workbook: CalamineWorkbook, name: str) -> list[list[Any]]:
 def _head(rows: list[list[Any]], source: Source) -> list[list[str]]:
     size = ROWS_SAMPLED + (source.reading.skip_rows or 0)
     return [[spelled(cell).strip() for cell in row] for row in rows[:size]]
+
+
+ENTRIES = {"excel": Format("A sheet of a workbook", read, (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"))}
