@@ -100,6 +100,9 @@ def test_regression_metrics_equal_scikit_learns(seed, shape, weighted):
     for name, function in functions.items():
         expected = function(y, said, sample_weight=weights)
         assert score(name, numbers(y, weights=weights), said) == pytest.approx(expected), name
+    y, said = np.expm1(random.normal(size=(2, *shape)))
+    expected = sk.root_mean_squared_log_error(y, said, sample_weight=weights)
+    assert score("rmsle", numbers(y, weights=weights), said) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(("name", "function"), [("pearson", stats.pearsonr), ("spearman", stats.spearmanr)])
@@ -161,6 +164,8 @@ def test_span_f1_counts_whole_spans(gold, said, sentences, expected):
         ("roc_auc", classes([0, 1]), [0, 1], "no class scores"),
         ("r2", numbers([0.1, 0.1, 0.1]), [0.1, 0.2, 0.3], "do not vary"),
         ("pearson", numbers([1, 2, 3]), [0.1, 0.1, 0.1], "do not vary"),
+        ("rmsle", numbers([-1, 2]), [0, 2], "a target is at or below -1"),
+        ("rmsle", numbers([0, 2]), [-1, 2], "a prediction is at or below -1"),
         ("accuracy", classes([-1, -1], names=("a", "b")), [0, 1], "no held-out row has a target"),
     ],
 )

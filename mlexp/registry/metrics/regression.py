@@ -1,10 +1,11 @@
 """Metrics of predicted numbers. With several targets, each is the mean of the targets' scores."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from mlexp.registry.metrics.metric import NUMBERS, Blocks, Metric
+from mlexp.registry.metrics.metric import NUMBERS, Blocks, Metric, Undefined
 from mlexp.registry.outcomes import Predictions, Truth
 
 
@@ -21,6 +22,14 @@ def _centred(values: np.ndarray) -> np.ndarray:
 def errors(truth: Truth, predictions: Predictions, blocks: Blocks) -> np.ndarray:
     error, actual = _columns(predictions.values) - _columns(truth.values), _centred(truth.values)
     return blocks.add(np.ones_like(error), np.abs(error), error**2, actual, actual**2)
+
+
+def log_errors(truth: Truth, predictions: Predictions, blocks: Blocks) -> np.ndarray:
+    for kind, values in (("target", truth.values), ("prediction", predictions.values)):
+        if (values <= -1).any():
+            raise Undefined(f"a {kind} is at or below -1, and has no log(1 + value)")
+    logged = replace(truth, values=np.log1p(truth.values))
+    return errors(logged, Predictions(np.log1p(predictions.values)), blocks)
 
 
 def mae(sums: np.ndarray) -> np.ndarray:
@@ -87,6 +96,7 @@ ENTRIES = [
     _error(name="rmse", summary="Root mean squared error", finish=rmse),
     _error(name="mse", summary="Mean squared error", finish=mse),
     _error(name="mae", summary="Mean absolute error", finish=mae),
+    _error(name="rmsle", summary="Root mean squared error of log(1 + value)", tally=log_errors, finish=rmse),
     Metric(
         name="r2",
         summary="Share of the target's variance that is explained",
