@@ -16,7 +16,7 @@ MOST_LEVELS = 2000
 """Beyond this many, the rarest levels are pooled, which keeps a table of two columns in memory."""
 MOST_BINS = 20
 FEWEST_OF_A_LEVEL = 5
-MISSING, OTHER = "(missing)", "(other)"
+OTHER = "(other)"
 
 
 def compare_levels(table: np.ndarray) -> dict[str, Any]:
@@ -45,7 +45,7 @@ def compare_amounts(x: Column, y: Column, rows: np.ndarray) -> dict[str, Any]:
     pearson = correlation(x.numbers[rows], y.numbers[rows])
     if np.isnan(pearson):
         return {}
-    spearman, count = correlation(_ranks(x, rows), _ranks(y, rows)), np.count_nonzero(rows)
+    spearman, count = correlation(_ranks(x, rows), _ranks(y, rows)), int(np.count_nonzero(rows))
     return {
         "pearson": pearson,
         "pearson_p": correlation_p(pearson, count),
@@ -85,7 +85,7 @@ def correlation_p(r: float, count: int) -> float:
 
 def associate(feature: Column, target: Column) -> dict[str, Any]:
     """Every statistic that suits the pair, over the rows that have both. `test` names the one behind `p`."""
-    rows = _known(feature) & _known(target)
+    rows = feature.present & target.present
     found: dict[str, Any] = {}
     if feature.has_levels and target.has_levels:
         found |= compare_levels(information.contingency(grouping(feature)[rows], grouping(target)[rows]))
@@ -106,15 +106,9 @@ def groups_and_amounts(feature: Column, target: Column) -> tuple[Column, Column]
     return (target, feature) if target.has_levels and feature.has_amounts else None
 
 
-def _known(column: Column) -> np.ndarray:
-    return column.present | column.is_tick_box
-
-
 def grouping(column: Column, most: int = MOST_LEVELS) -> np.ndarray:
     """The codes of a column's levels, in order, and -1 where missing. The rarest share the last code."""
     codes, values = column.levels
-    if column.is_tick_box:
-        return np.where(column.present, 0, 1)
     if len(values) <= most:
         return codes
     renumbered = np.full(len(values) + 1, most - 1)
@@ -127,7 +121,7 @@ def group_labels(column: Column, most: int = MOST_LEVELS) -> list[str]:
     labels = column.labels
     if len(labels) > most:
         return [labels[code] for code in _commonest(column, most - 1)] + [unused(OTHER, labels)]
-    return labels + [unused(MISSING, labels)] * column.is_tick_box
+    return labels
 
 
 def _commonest(column: Column, most: int) -> np.ndarray:
@@ -136,7 +130,7 @@ def _commonest(column: Column, most: int) -> np.ndarray:
 
 def crosstab(feature: Column, target: Column, most: int = MOST_LEVELS) -> pd.DataFrame:
     """Counts, labelled by the levels that occur in the rows that have both."""
-    rows = _known(feature) & _known(target)
+    rows = feature.present & target.present
     table = information.contingency(grouping(feature, most)[rows], grouping(target, most)[rows])
     index, columns = group_labels(feature, most)[: len(table)], group_labels(target, most)[: table.shape[1]]
     return pd.DataFrame(table, index, columns).loc[table.any(axis=1), table.any(axis=0)]
@@ -203,10 +197,10 @@ def strength(feature: Binned, target: Binned) -> float:
     For amounts that share is η², and for classes Goodman and Kruskal's τ. By chance alone, k bins of n rows
     explain (k - 1) / (n - 1) of either. That much is taken off, so many levels bring no advantage.
     """
-    rows = slice(None) if target.column.count == len(target.column) else _known(target.column)
+    rows = slice(None) if target.column.count == len(target.column) else target.column.present
     bins = feature.bins[rows].astype(np.intp)
     count, levels = len(bins), np.count_nonzero(np.bincount(bins))
-    if not 1 < levels < count or (target.column.distinct < 2 and not target.column.is_tick_box):
+    if not 1 < levels < count or target.column.distinct < 2:
         return 0.0
     if target.column.type in CATEGORIES:
         explained = _explained_of_classes(information.contingency(bins, target.bins[rows]))

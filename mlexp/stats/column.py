@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from mlexp.data.dataset import ColumnType, Dataset
 
 CATEGORIES = ("category", "ordered")
+MISSING = "(missing)"
 FEW = 10
 """Up to this many whole numbers, such as a rating's, are both levels and amounts."""
 
@@ -95,6 +96,13 @@ class Column:
     def is_tick_box(self) -> bool:
         """A category of one level, whose gaps mean "no"."""
         return self.type in CATEGORIES and self.distinct == 1 and self.count < len(self)
+
+    def with_missing_as_level(self) -> "Column":
+        """A category as models see it. Other types, and an empty column, stay as they are."""
+        if self.type not in CATEGORIES or not 0 < self.count < len(self):
+            return self
+        level = unused(MISSING, self.values.cat.categories)
+        return Column(self.name, self.type, self.values.cat.add_categories(level).fillna(level))
 
     def spell(self, code: int) -> str:
         return self._spelled(self.values.iloc[int(np.argmax(self.codes == code))])

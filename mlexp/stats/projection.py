@@ -30,7 +30,7 @@ def principal_components(matrix: np.ndarray | sparse.sparray, most: int = 2) -> 
     if sparse.issparse(matrix) and min(matrix.shape) > 2 * most:
         scores, total = _of_sparse(matrix, most)
     else:
-        scores, total = _of_dense(matrix.toarray() if sparse.issparse(matrix) else matrix, most)
+        scores, total = _of_dense(matrix.toarray() if hasattr(matrix, "toarray") else matrix, most)
     # A component's sign is arbitrary, so it is fixed for the same picture on every machine.
     scores *= np.sign(scores[np.abs(scores).argmax(axis=0), np.arange(scores.shape[1])])
     return Components(np.einsum("ij,ij->j", scores, scores) / total, scores)

@@ -89,7 +89,8 @@ def marking_terms(
         own = slice(holding.indptr[code], holding.indptr[code + 1])
         terms, inside = holding.indices[own], holding.data[own]
         outside, size, rest = everywhere[terms] - inside, sizes[code], len(rows) - sizes[code]
-        gains = information_gain(np.moveaxis([[inside, outside], [size - inside, rest - outside]], 2, 0))
+        tables = np.array([[inside, outside], [size - inside, rest - outside]])
+        gains = information_gain(np.moveaxis(tables, 2, 0))
         order = np.lexsort((terms, -gains))
         for best in order[(inside * rest > outside * size)[order]][:top]:
             term = vocabulary[terms[best]]

@@ -124,6 +124,15 @@ def test_features_are_ranked_and_redundancy_is_found(table):
     assert {"chi2", "eta_squared"} <= set(by("column", found["associations"])["stars"])
 
 
+def test_a_missing_category_is_a_level_in_every_statistic_but_a_missing_target_is_not(table):
+    table["colour"] = table["colour"].where(table["x"] > 0)
+    table.loc[:9, "y"] = None
+    found = by("column", analysed(table, target="y").summary["associations"])["colour"]
+    counts = pd.crosstab(table["colour"].fillna("(missing)"), table["y"])
+    assert (found["rows"], found["chi2"]) == (190, pytest.approx(stats.chi2_contingency(counts).statistic))
+    assert found["table"]["(missing)"]["no"] == counts.loc["(missing)", "no"]
+
+
 def test_outliers_are_listed_with_their_rows(table):
     table.loc[[7, 3], "noise"] = [50, -20]
     page = analysed(table)

@@ -7,6 +7,7 @@ from mlexp.data.dataset import Dataset
 from mlexp.page import Page
 from mlexp.results.analysis import columns, features, held_out, keys, pairs, ranking, rules, terms
 from mlexp.results.analysis.study import Study
+from mlexp.results.wording import counted
 from mlexp.stats.diagnose import diagnose
 
 
@@ -46,6 +47,6 @@ def analysis_page(dataset: Dataset, settings: Analysis, duplicates: str = "auto"
 
 def _size(study: Study) -> str:
     rows, width = study.frame.shape
-    size = f"{rows:,} row{'s' * (rows != 1)} and {width:,} column{'s' * (width != 1)}"
+    size = f"{counted(rows, 'row')} and {counted(width, 'column')}"
     others = [f"{len(rows):,} in {part}" for part, rows in study.dataset.parts.items() if part != "train"]
     return f"{size}, with {' and '.join(others)}." if others else f"{size}."

@@ -1,5 +1,6 @@
 """What values each column holds."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -75,7 +76,7 @@ def _describe(study: Study, column: Column) -> dict[str, Any]:
 
 def _role(study: Study, name: str) -> str:
     dataset = study.dataset
-    roles = {
+    roles: dict[str, Sequence[str | None]] = {
         "target": dataset.target,
         "ignored": dataset.ignored,
         "group": [dataset.group],

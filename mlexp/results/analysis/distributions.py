@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mlexp.page import Chart, Table
-from mlexp.results.analysis.study import Study, left_out
+from mlexp.results.analysis.study import Study, first_drawn
 from mlexp.stats.column import FEW, Column
 from mlexp.stats.describe import BOX, counts_over_time, histogram, normal_quantiles
 
@@ -40,7 +40,7 @@ def of_numbers(study: Study, summaries: list[dict[str, Any]]) -> Iterator[Table]
     if not varied:
         return
     shown = varied[:MOST_PANELS]
-    columns, rest = [study.column(each["name"]) for each in shown], left_out(len(shown), len(varied))
+    columns, rest = [study.column(each["name"]) for each in shown], first_drawn(len(shown), len(varied))
     bins = panels(columns, histogram)
     boxes = pd.DataFrame(
         {"column": each["name"], "rows": "", **{key: each[key] for key in BOX}} for each in shown
@@ -91,7 +91,7 @@ def of_levels(frequencies: dict[str, dict[str, int]]) -> Iterator[Table]:
     shown = {name: dict(islice(frequencies[name].items(), MOST_BARS)) for name in varied[:MOST_PANELS]}
     caption = f"Up to {MOST_BARS} levels, items or words of each column; frequencies.csv has all."
     chart = Chart("bars", "rows", "value", panel="column", x_label="Rows", y_label="")
-    caption += left_out(len(shown), len(varied))
+    caption += first_drawn(len(shown), len(varied))
     yield Table("bar_plots", "Frequencies", SECTION, stacked(shown), caption, chart, report_rows=0)
 
 
@@ -99,5 +99,5 @@ def of_dates(study: Study, summaries: list[dict[str, Any]]) -> Iterator[Table]:
     dated = [each["name"] for each in summaries if each["type"] == "date" and each["distinct"] > 1]
     frames = {name: counts_over_time(study.column(name).values.dropna()) for name in dated[:MOST_PANELS]}
     chart = Chart("lines", "start", "rows", panel="column", x_label="Date", y_label="Rows")
-    caption = "Rows in each hour, day, month or year." + left_out(len(frames), len(dated))
+    caption = "Rows in each hour, day, month or year." + first_drawn(len(frames), len(dated))
     yield Table("dates", "Rows over time", SECTION, _joined(frames), caption, chart, report_rows=0)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from mlexp.page import Chart, Page, Table
 from mlexp.results.analysis import projection
-from mlexp.results.analysis.study import MOST_COMPARED, Study, left_out, records
+from mlexp.results.analysis.study import MOST_COMPARED, Study, first_drawn, records
 from mlexp.stats.associate import Binned
 from mlexp.stats.column import Column, unused
 from mlexp.stats.redundancy import association_matrix, variance_inflation
@@ -22,7 +22,7 @@ MEASURE = "|r| for two numbers; otherwise the strength with which a category exp
 def section(study: Study, ranked: list[str]) -> Page:
     page = projection.section(study, ranked)
     compared = [study.binned(name) for name in ranked[:MOST_COMPARED]]
-    compared = [each for each in compared if each.column.distinct > 1 or each.column.is_tick_box]
+    compared = [each for each in compared if each.column.distinct > 1]
     if len(compared) < 2:
         return page
     if len(ranked) > MOST_COMPARED:
@@ -50,8 +50,10 @@ def _associations(compared: list[Binned]) -> Iterator[Table]:
     drawn = pd.DataFrame(matrix[:MOST_DRAWN, :MOST_DRAWN], columns=names[:MOST_DRAWN])
     drawn.insert(0, unused("column", drawn), names[:MOST_DRAWN])
     chart = Chart("matrix", x_label="", y_label="", value_label="Strength of association")
-    caption = MEASURE + left_out(MOST_DRAWN, len(names))
-    yield Table("association_matrix", "Associations between features", SECTION, drawn, caption, chart, 0, 0)
+    caption = MEASURE + first_drawn(MOST_DRAWN, len(names))
+    yield Table(
+        "association_matrix", "Associations between features", SECTION, drawn, caption, chart, report_rows=0
+    )
 
     a, b = np.triu_indices(len(names), k=1)
     closest = np.argsort(-matrix[a, b], kind="stable")[:MOST_PAIRS]

@@ -9,7 +9,7 @@ import pandas as pd
 from mlexp.errors import listed
 from mlexp.page import Chart, Page, Table
 from mlexp.results.analysis.pairs import adjusted
-from mlexp.results.analysis.study import Study, left_out, records
+from mlexp.results.analysis.study import Study, first_drawn, records
 from mlexp.stats.column import CATEGORIES, Column, column_of
 from mlexp.stats.shift import shift
 from mlexp.stats.terms import Terms
@@ -21,7 +21,7 @@ EXAMPLES = 5
 
 def section(study: Study) -> Page:
     dataset, page = study.dataset, Page(SECTION)
-    parts = {part: rows for part, rows in dataset.parts.items() if part != "train"}
+    parts: dict[str, np.ndarray] = {part: rows for part, rows in dataset.parts.items() if part != "train"}
     if not parts:
         return page
     shifts, unseen = [], []
@@ -55,15 +55,15 @@ def _shift_tables(shifts: pd.DataFrame, parts: int) -> list[Table]:
         "Texts and lists are compared by their lengths."
     )
     chart = Chart("bars", "distance", "column", "part" if parts > 1 else None, x_label="Distance", y_label="")
-    title, rest = "Shift from the training rows", left_out(MOST_BARS, len(names))
+    title, rest = "Shift from the training rows", first_drawn(MOST_BARS, len(names))
     return [
-        Table("largest_shifts", "The largest shifts", SECTION, drawn, caption + rest, chart, 0, 0),
+        Table("largest_shifts", "The largest shifts", SECTION, drawn, caption + rest, chart, report_rows=0),
         Table("shift", title, SECTION, shifts, caption, terminal_rows=3, report_rows=30),
     ]
 
 
 def _unseen(
-    column: Column, train: np.ndarray, parts: dict[Any, np.ndarray], is_token: bool
+    column: Column, train: np.ndarray, parts: dict[str, np.ndarray], is_token: bool
 ) -> list[dict[str, Any]]:
     if column.type in CATEGORIES or (column.type == "text" and is_token):
         terms = Terms.of_levels(column)

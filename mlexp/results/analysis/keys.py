@@ -72,7 +72,15 @@ def _one_key(study: Study, key: Column, name: str, page: Page) -> dict[str, Any]
     page.tables += [
         Table(name, f"Rows{of_target}, by {key.name}", SECTION, listing, those.strip(), None, 3, 2000),
         Table(f"{name}_columns", f"Statistics over {each}", SECTION, pd.DataFrame(described)),
-        Table(f"{name}_histograms", f"Over {each}", SECTION, bins, "", histogram_chart(label="Keys"), 0, 0),
+        Table(
+            f"{name}_histograms",
+            f"Over {each}",
+            SECTION,
+            bins,
+            "",
+            histogram_chart(label="Keys"),
+            report_rows=0,
+        ),
         Table(f"{name}_outliers", f"Outliers by {key.name}", SECTION, outliers, report_rows=10),
         Table(f"{name}_associations", f"Associations over {each}", SECTION, pd.DataFrame(found)),
     ]

@@ -10,6 +10,7 @@ import pandas as pd
 from mlexp.errors import UserError
 from mlexp.page import Chart, Page, Table
 from mlexp.results.analysis.study import Study, records
+from mlexp.results.wording import chance
 from mlexp.stats.adjustment import holm
 from mlexp.stats.associate import (
     Binned,
@@ -31,10 +32,10 @@ def section(study: Study) -> Page:
     chosen = []
     for position, names in enumerate(study.settings.pairs):
         key = ("analysis", "pairs", position)
-        a, b = (study.named(name, key).name for name in names)
-        if a == b:
-            raise UserError(f"{a!r} is paired with itself. Name two columns.", key)
-        chosen.append((study.binned(a), study.binned(b)))
+        first, second = (study.named(name, key).name for name in names)
+        if first == second:
+            raise UserError(f"{first!r} is paired with itself. Name two columns.", key)
+        chosen.append((study.binned(first), study.binned(second)))
     found = adjusted([measure(a, b) for a, b in chosen])
     page = Page(SECTION, summary={"pairs": found} if found else {})
     if found:
@@ -46,7 +47,7 @@ def section(study: Study) -> Page:
             page.tables.append(replace(table, terminal_rows=12 * is_printed))
             if table.report_rows:
                 statistics[table.name.removeprefix(f"{name}_")] = records(table.frame)
-        page.answer.append(f"{a.column.name} and {b.column.name}: {in_words(statistics)}")
+        page.answer.append(f"{a.column.name} and {b.column.name}: {statistics_in_words(statistics)}")
     return page
 
 
@@ -61,7 +62,7 @@ def adjusted(found: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return [each | {"p_adjusted": p} for each, p in zip(found, chances.tolist(), strict=True)]
 
 
-def in_words(found: dict[str, Any]) -> str:
+def statistics_in_words(found: dict[str, Any]) -> str:
     parts = []
     if "chi2" in found:
         parts.append(
@@ -76,9 +77,9 @@ def in_words(found: dict[str, Any]) -> str:
         parts.append(f"η² = {found['eta_squared']:.3f}, Kruskal-Wallis H = {found['kruskal_h']:,.1f}")
     if not parts:
         return f"nothing to test in the {found['rows']:,} rows that have both."
-    p = found["p_adjusted"]
-    chance = "" if np.isnan(p) else "; adjusted p < 0.001" if p < 0.001 else f"; adjusted p = {p:.3f}"
-    return f"{'; '.join(parts)}{chance}; {found['rows']:,} rows."
+    if not np.isnan(found["p_adjusted"]):
+        parts.append(f"adjusted {chance(found['p_adjusted'])}")
+    return f"{'; '.join(parts)}; {found['rows']:,} rows."
 
 
 def in_full(
@@ -91,7 +92,7 @@ def in_full(
     both_ways: bool = False,
 ) -> Iterator[Table]:
     """The tables that suit the pair. One is drawn, or with `both_ways` each that can be."""
-    title, caption = f"{b.name} by {a.name}", in_words(found)
+    title, caption = f"{b.name} by {a.name}", statistics_in_words(found)
     as_levels, split = a.has_levels and b.has_levels and found["rows"], groups_and_amounts(a, b)
     draws_mosaic = as_levels and (both_ways or b.type in CATEGORIES)
     draws_boxes = split and (both_ways or not draws_mosaic)
@@ -102,7 +103,9 @@ def in_full(
             # The pooled rest would squeeze the named levels into slivers.
             counts = counts[counts.index.isin(a.labels)]
             rest = f" The {len(counts)} commonest of {a.distinct:,} levels are drawn."
-        yield Table(f"{name}_mosaic", title, section, _labelled(counts, a.name), caption + rest, chart, 0, 0)
+        yield Table(
+            f"{name}_mosaic", title, section, _labelled(counts, a.name), caption + rest, chart, report_rows=0
+        )
     if as_levels:
         counts = with_margins(crosstab(a, b, MOST_LEVELS))
         shares = counts.div(counts.iloc[:, -1], axis=0).iloc[:, :-1]

@@ -100,4 +100,6 @@ def _points(study: Study, components: Components, source: str, wants_tsne: bool)
         else:
             frame[series] = target.numbers[rows]
     chart = Chart("scatter", "dimension_1", "dimension_2", series, x_label=labels[0], y_label=labels[1])
-    return Table("projection", "The rows in two dimensions", SECTION, frame, caption + sampled, chart, 0, 0)
+    return Table(
+        "projection", "The rows in two dimensions", SECTION, frame, caption + sampled, chart, report_rows=0
+    )

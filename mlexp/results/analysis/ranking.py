@@ -8,7 +8,7 @@ import pandas as pd
 
 from mlexp.page import Chart, Page, Table
 from mlexp.results.analysis import pairs, terms
-from mlexp.results.analysis.study import MOST_COMPARED, Study, left_out
+from mlexp.results.analysis.study import MOST_COMPARED, Study, first_drawn
 from mlexp.stats.associate import Binned, crosstab, groups_and_amounts, summarise_groups
 from mlexp.stats.column import Column
 
@@ -17,6 +17,7 @@ MOST_BARS = 20
 IN_FULL = 3
 TERMINAL_ROWS = 8
 EFFECTS = {"chi2": ("V", "cramers_v"), "spearman": ("ρ", "spearman"), "kruskal": ("η²", "eta_squared")}
+GAPS = "A missing category is a level of its own; `rows` leaves out a missing number or target."
 STRENGTH = (
     "Strength runs from 0 to 1 like a correlation, for any type of column: it is the root of the share of "
     "the target's variation that the column's levels or bins explain, beyond what so many would by chance."
@@ -95,15 +96,17 @@ def _ranking(found: list[dict[str, Any]], targets: int) -> Iterator[Table]:
     ).dropna(axis=1, how="all")
     title = "What goes with " + ("the targets" if targets > 1 else found[0]["target"])
     chart = Chart("bars", "strength", "column", x_label="Strength of association", y_label="")
-    caption = STRENGTH + left_out(MOST_BARS, len(found), "pairs" if targets > 1 else "columns")
-    yield Table("strongest", title, SECTION, brief[["column", "strength"]][:MOST_BARS], caption, chart, 0, 0)
-    caption = "Strength counts missing as a level. The other figures are of the `rows` that have both values."
+    caption = STRENGTH + first_drawn(MOST_BARS, len(found), "pairs" if targets > 1 else "columns")
+    yield Table(
+        "strongest", title, SECTION, brief[["column", "strength"]][:MOST_BARS], caption, chart, report_rows=0
+    )
+    caption = f"{GAPS} For strength, a missing number is a bin too."
     yield Table(
         "ranking", title, SECTION, brief, caption, terminal_rows=TERMINAL_ROWS, report_rows=MOST_COMPARED
     )
     frame = pd.DataFrame(found)
     frame.insert(3, "p_adjusted", frame.pop("p_adjusted"))
-    caption = "Over the rows that have both values. p_adjusted is Holm's adjustment of the p of `test`."
+    caption = f"{GAPS} p_adjusted is Holm's adjustment of the p of `test`."
     yield Table("associations", "All statistics of each pair", SECTION, frame, caption, report_rows=10)
 
 

@@ -8,7 +8,7 @@ from scipy import sparse
 from mlexp.config.schema import Rules
 from mlexp.errors import UserError
 from mlexp.page import Chart, Page, Table
-from mlexp.results.analysis.study import Study, left_out, records
+from mlexp.results.analysis.study import Study, first_drawn, records
 from mlexp.stats.rules import Frequent, association_rules, fewest_baskets, frequent_sets
 from mlexp.stats.terms import Terms
 
@@ -53,7 +53,7 @@ def section(study: Study) -> Page:
     chart = Chart("scatter", "support", "confidence", "lift", x_label="Support", y_label="Confidence")
     points, rest = (
         rules[["support", "confidence", "lift"]].head(MOST_POINTS),
-        left_out(MOST_POINTS, len(rules), "rules"),
+        first_drawn(MOST_POINTS, len(rules), "rules"),
     )
     page.tables += [
         Table("rules", "Rules, by lift", SECTION, rules, caption, terminal_rows=8, report_rows=200),

@@ -46,7 +46,9 @@ class Study:
             column = Column(name, "category", column.values.astype("category"))
         elif column.type in ("text", "list"):
             column = number_column(f"{name} (length)", self.terms(name).lengths)
-        return Binned.of(column)
+        # A gap in the target is a row without a label, and no class of its own.
+        keeps_gaps = name in self.dataset.target and not column.is_tick_box
+        return Binned.of(column if keeps_gaps else column.with_missing_as_level())
 
     def is_prose(self, name: str) -> bool:
         if self.dataset.types[name] != "text" or self.dataset.sequence or name in self.diagnosis.identifiers:
@@ -101,7 +103,7 @@ def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
     return frame.head(MOST_IN_JSON).to_dict("records")
 
 
-def left_out(shown: int, total: int, what: str = "columns") -> str:
+def first_drawn(shown: int, total: int, what: str = "columns") -> str:
     return f" The first {shown:,} of {total:,} {what} are drawn." if shown < total else ""
 
 

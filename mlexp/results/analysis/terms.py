@@ -5,7 +5,7 @@ import pandas as pd
 
 from mlexp.page import Chart, Page, Table
 from mlexp.results.analysis.distributions import MOST_PANELS, histogram_chart, panels
-from mlexp.results.analysis.study import Study, left_out, records, short
+from mlexp.results.analysis.study import Study, first_drawn, records, short
 from mlexp.stats.associate import Binned, group_labels, grouping
 from mlexp.stats.column import Column
 from mlexp.stats.describe import histogram
@@ -34,7 +34,7 @@ def section(study: Study, ranked: list[str]) -> Page:
         page.summary["terms"] = records(frame)
         page.tables += _marks(frame, study.target.name, ranked) if len(frame) else []
     lengths = panels([study.binned(name).column for name in names[:MOST_PANELS]], histogram)
-    caption = "Words in each text, or items in each list." + left_out(MOST_PANELS, len(names))
+    caption = "Words in each text, or items in each list." + first_drawn(MOST_PANELS, len(names))
     page.tables.append(
         Table("lengths", "Lengths", SECTION, lengths, caption, histogram_chart(), report_rows=0)
     )
@@ -82,7 +82,7 @@ def _marks(frame: pd.DataFrame, target: str, ranked: list[str]) -> list[Table]:
     chart = Chart(
         "bars", "information_gain", "term", panel="class", x_label="Information gain (bits)", y_label=""
     )
-    rest = left_out(MOST_PANELS, len(lines), "classes")
+    rest = first_drawn(MOST_PANELS, len(lines), "classes")
     return [
         Table(
             "class_terms",
