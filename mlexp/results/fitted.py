@@ -84,7 +84,7 @@ class Fitted:
         return bool(self.groups) and not self.resamples
 
     def training_features(self, problem: Problem, rows: np.ndarray) -> Any:
-        """What the estimator was given for some of its training rows. It needs `can_replay`."""
+        """The estimator's features for some training rows, with no resampling. It needs `groups`."""
         frame, training = problem.dataset.frame, training_rows(problem)
         blocks = []
         for group in self.groups:
@@ -96,7 +96,8 @@ class Fitted:
                 blocks.append(group.transform(frame[group.columns].iloc[rows]))
         features = self.stages[0].join(blocks)
         for stage in self.stages[1:]:
-            features = stage.transform(features)
+            if not hasattr(stage, "fit_resample"):
+                features = stage.transform(features)
         return features
 
     def fitted_target(self, values: np.ndarray) -> np.ndarray:

@@ -63,6 +63,21 @@ def test_the_levels_of_one_column_leave_room_for_the_others():
     assert tables["more_weights"].frame["feature"].str.startswith("street").sum() == 40
 
 
+@pytest.mark.parametrize(
+    ("target", "model", "steps"), [("spending", "ridge", []), ("owns", "logistic_regression", ["oversample"])]
+)
+def test_a_tables_weights_are_ordered_by_their_effect(target, model, steps):
+    rows = households(target)
+    rows.loc[0, ["region", target]] = "island", 6000 if target == "spending" else "yes"
+    tables = shown(learned, evidence_of(rows, target, model, steps=steps))
+    frame = tables["more_weights"].frame.set_index("feature")
+    assert frame.index[0] == tables["weights"].frame["feature"].iloc[0] == "income"
+    assert tables["weights"].chart.x == "effect"
+    weight, effect = frame.loc["region=island", ["weight", "effect"]]
+    assert effect == pytest.approx(weight * (rows["region"] == "island").std(ddof=0))
+    assert target == "owns" or weight == frame["weight"].max()
+
+
 def test_lasso_lists_what_it_kept():
     rows = households("spending")
     evidence = evidence_of(rows, "spending", {"type": "lasso", "alpha": 300}, features=NUMBERS)

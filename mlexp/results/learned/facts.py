@@ -49,10 +49,7 @@ def _out_of_bag(fitted: Fitted, evidence: Evidence) -> tuple[dict[str, float], s
         return {}, ""
     trees = {"trees": float(len(forest.estimators_))}
     if not fitted.can_replay or evidence.evaluation.labelled:
-        return (
-            trees,
-            "There is no out-of-bag score with resampling, a tagger or hidden labels.",
-        )
+        return trees, "There is no out-of-bag score with resampling, a tagger or hidden labels."
     training = training_rows(problem)
     chosen = np.arange(len(training))
     if len(chosen) > MOST_OUT_OF_BAG_ROWS:

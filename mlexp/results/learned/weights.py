@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from sklearn.preprocessing import StandardScaler
 
 from mlexp.page import Chart, Table
-from mlexp.results.fitted import Fitted
+from mlexp.results.fitted import Fitted, training_rows
 from mlexp.results.rule import SECTION
 
 if TYPE_CHECKING:
     from mlexp.registry.outcomes import Truth
+    from mlexp.registry.problem import Problem
     from mlexp.results.evidence import Evidence
 
 EACH_WAY = 15
@@ -23,6 +25,10 @@ MOST_PANELS = 6
 MOST_LISTED = 2000
 MOST_LEVELS = 3
 LEVEL_OF = "level_of"
+BY_EFFECT = (
+    "They are ordered by effect: the weight times the feature's standard deviation in the training rows, "
+    "so a rare level counts for little."
+)
 
 
 @dataclass(frozen=True)
@@ -33,11 +39,21 @@ class Weights:
     explanation: str
     per_unit: bool = False
     """Whether a weight multiplies its feature."""
+    spreads: np.ndarray | None = None
+    """Each feature's standard deviation, where effects order the weights."""
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return self.lines if self.spreads is None else self.lines * self.spreads
+
+    @property
+    def size_column(self) -> str:
+        return "weight" if self.spreads is None else "effect"
 
 
 def heaviest_weights(fitted: Fitted, evidence: Evidence) -> Iterator[Table]:
-    weights = _linear(fitted) or _naive_bayes(fitted.estimator)
-    if weights is None or not np.nan_to_num(weights.lines).any():
+    weights = _linear(fitted, evidence.problem) or _naive_bayes(fitted.estimator)
+    if weights is None or not np.nan_to_num(weights.sizes).any():
         return
     if len(weights.lines) > 1:
         yield from _by_class(fitted, weights, evidence.problem.truth)
@@ -55,17 +71,20 @@ def selects_features(estimator: Any) -> bool:
 
 def _both_ways(fitted: Fitted, weights: Weights, truth: Truth, target: str) -> Iterator[Table]:
     direction = fitted.direction(truth.positive)
-    line = weights.lines[0] * direction
+    line, sizes = weights.lines[0] * direction, weights.sizes[0] * direction
     effect = f"raise {fitted.target_name(target)}"
     if truth.names:
         effect = f"speak for the class {truth.names[fitted.estimator.classes_[::direction][-1]]!r}"
-    positions = np.r_[_largest(line, MOST_LISTED // 2), _largest(-line, MOST_LISTED // 2)]
+    positions = np.r_[_largest(sizes, MOST_LISTED // 2), _largest(-sizes, MOST_LISTED // 2)]
     listed = _described(fitted, weights, positions, line[positions])
-    drawn = _varied(listed, listed["weight"] > 0, EACH_WAY).sort_values("weight", ascending=False)
+    drawn = _varied(listed, listed["weight"] > 0, EACH_WAY).sort_values(weights.size_column, ascending=False)
     caption = f"Positive weights {effect}. {weights.explanation}"
-    chart = Chart("bars", "weight", "feature", x_label=weights.measure)
-    yield Table("weights", "Heaviest weights", SECTION, drawn, caption + _few_levels(listed), chart, 0, 0)
-    listed = listed.sort_values("weight", ascending=False, key=abs, kind="stable").drop(columns=LEVEL_OF)
+    chart = Chart("bars", weights.size_column, "feature", x_label=weights.measure)
+    yield Table(
+        "weights", "Heaviest weights", SECTION, drawn, caption + _few_levels(listed), chart, report_rows=0
+    )
+    listed = listed.drop(columns=LEVEL_OF)
+    listed = listed.sort_values(weights.size_column, ascending=False, key=abs, kind="stable")
     name, title = "more_weights", "Weights, heaviest first"
     if selects_features(fitted.estimator):
         name, title = "kept_features", "Features that the penalty keeps"
@@ -76,7 +95,7 @@ def _both_ways(fitted: Fitted, weights: Weights, truth: Truth, target: str) -> I
 def _by_class(fitted: Fitted, weights: Weights, truth: Truth) -> Iterator[Table]:
     codes = fitted.estimator.classes_
     # Among words, what a class lacks says little. Among a table's columns it is half the story.
-    sizes = np.abs(weights.lines) if weights.lines.shape[1] <= MOST_LISTED else weights.lines
+    sizes = np.abs(weights.sizes) if weights.lines.shape[1] <= MOST_LISTED else weights.sizes
     heaviest = [_largest(line, max(MOST_LISTED // len(codes), EACH_CLASS)) for line in sizes]
     lines = np.repeat(np.arange(len(codes)), [len(positions) for positions in heaviest])
     positions = np.concatenate(heaviest)
@@ -92,7 +111,7 @@ def _by_class(fitted: Fitted, weights: Weights, truth: Truth) -> Iterator[Table]
         SECTION,
         _varied(largest, largest["class"], EACH_CLASS),
         f"What speaks most for or against {which}. {weights.explanation}{_few_levels(listed)}",
-        Chart("bars", "weight", "feature", panel="class", x_label=weights.measure),
+        Chart("bars", weights.size_column, "feature", panel="class", x_label=weights.measure),
         report_rows=0,
     )
     if len(codes) > MOST_PANELS:
@@ -109,6 +128,8 @@ def _by_class(fitted: Fitted, weights: Weights, truth: Truth) -> Iterator[Table]
 def _described(fitted: Fitted, weights: Weights, positions: np.ndarray, values: np.ndarray) -> pd.DataFrame:
     meanings = fitted.meanings(positions)
     frame = pd.DataFrame({"feature": [meaning.name for meaning in meanings], "weight": values})
+    if weights.spreads is not None:
+        frame.insert(1, "effect", values * weights.spreads[positions])
     scales = np.array([np.nan if meaning.derived else meaning.scale for meaning in meanings])
     if weights.per_unit and (np.abs(scales - 1) > 1e-9).any():
         frame["per_unit"] = values / scales
@@ -138,7 +159,7 @@ def _largest(values: np.ndarray, count: int) -> np.ndarray:
     return positions[np.argsort(-values[positions], kind="stable")]
 
 
-def _linear(fitted: Fitted) -> Weights | None:
+def _linear(fitted: Fitted, problem: Problem) -> Weights | None:
     if (lines := fitted.coefficients()) is None:
         return None
     explanation = "A standardised number's weight is per standard deviation of its column."
@@ -146,7 +167,19 @@ def _linear(fitted: Fitted) -> Weights | None:
         explanation = "A weight multiplies its feature as the model sees it."
     if hasattr(fitted.estimator, "thresholds_"):
         explanation = f"They move a row up the order of the classes. {explanation}"
-    return Weights(lines * fitted.target_scale, "Weight", explanation, per_unit=True)
+    lines = lines * fitted.target_scale
+    if not _reads_a_table(fitted, problem):
+        return Weights(lines, "Weight", explanation, per_unit=True)
+    rows = training_rows(problem)
+    spreads = np.sqrt(StandardScaler(with_mean=False).fit(fitted.training_features(problem, rows)).var_)
+    return Weights(lines, "Effect (weight × standard deviation)", f"{explanation} {BY_EFFECT}", True, spreads)
+
+
+def _reads_a_table(fitted: Fitted, problem: Problem) -> bool:
+    """Among words, a rare one with a heavy weight is just what a reader looks for."""
+    columns = fitted.columns()
+    texts = sum(problem.dataset.types[name] == "text" or name in problem.sparse_columns for name in columns)
+    return 2 * texts < len(columns) and not problem.dataset.sequence
 
 
 def _naive_bayes(estimator: Any) -> Weights | None:
