@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +10,7 @@ import pandas as pd
 
 from mlexp.page import Chart, Finding, Table
 from mlexp.results import bias_variance, grid
+from mlexp.results.headroom import Headroom
 from mlexp.results.scoring import Scorer
 from mlexp.results.training import SERIES, Point, point_rows, training_score
 from mlexp.results.wording import number
@@ -24,11 +24,11 @@ SECTION = "What would help"
 
 WIDE_GAP = 0.25
 """High variance: training beats held-out by this share of the way from the baseline to a perfect score."""
+MOST_KEPT = 0.5
+"""It also leaves held-out rows less than this share of the training score's lead over the baseline."""
 POOR_FIT = 0.4
 """High bias: even the training score covers less than this share of that way."""
 STILL_RISING = 0.02
-IN_TARGET_UNITS = ("rmse", "mae")
-"""These are squared first, so that the shares mean what they do for r2."""
 
 
 def views(evidence: Evidence) -> Iterator[Table | Finding]:
@@ -69,54 +69,33 @@ def learning_curve(evidence: Evidence, name: str) -> Iterator[Table | Finding]:
     frame = pd.DataFrame(point_rows("training_rows", points, metric))
     chart = Chart("lines", "training_rows", metric, SERIES, "low", "high", x_label="Training rows")
     yield Table("learning_curve", "Learning curve", SECTION, frame, caption, chart, report_rows=0)
-    if scale := Scale.of(standings):
-        yield from _reading(name, points, scale, standings)
+    if headroom := Headroom.of(standings):
+        yield from _reading(name, points, headroom, standings)
 
 
-@dataclass(frozen=True)
-class Scale:
-    """Puts the baseline at 0, and a perfect score or the upper bound at 1."""
-
-    baseline: float
-    best: float
-    power: int
-
-    @classmethod
-    def of(cls, standings: Standings) -> Scale | None:
-        metric, best = standings.metric, standings.contest.upper_bound
-        if best is None:
-            best = metric.bounds[1] if metric.higher_is_better else max(metric.bounds[0], 0)
-        baseline = standings.baseline.scores[metric.name].mean
-        if not np.isfinite(best) or not metric.sign * (best - baseline) > 0:
-            return None
-        return cls(baseline, best, 2 if metric.name in IN_TARGET_UNITS else 1)
-
-    def share(self, score: float) -> float:
-        """At most 1: beating the upper bound on the training rows promises nothing."""
-        start, end = self.baseline**self.power, self.best**self.power
-        return min((score**self.power - start) / (end - start), 1)
-
-
-def _reading(name: str, points: dict[int, Point], scale: Scale, standings: Standings) -> Iterator[Finding]:
+def _reading(
+    name: str, points: dict[int, Point], headroom: Headroom, standings: Standings
+) -> Iterator[Finding]:
     rows, last = max(points.items(), key=lambda item: item[0])
-    training, held_out = scale.share(last.training), scale.share(last.held_out.mean)
+    training, held_out = headroom.share(last.training), headroom.share(last.held_out.mean)
     evidence = (
         f"{name} scores {standings.metric.name} {number(last.training)} on its training rows and "
-        f"{number(last.held_out.mean)} on held-out rows"
+        f"{number(last.held_out.mean)} on held-out rows, where the baseline has {number(headroom.baseline)}"
     )
     is_clear = not last.held_out.low <= last.training <= last.held_out.high
-    if training - held_out > WIDE_GAP and is_clear:
+    is_wide = training > 0 and training - held_out > WIDE_GAP and held_out < MOST_KEPT * training
+    if is_wide and is_clear:
         half = points[min(points, key=lambda size: abs(size - rows / 2))].held_out.mean
         advice = "Try a simpler model, stronger regularisation or fewer features, or get more rows."
-        if held_out - scale.share(half) > STILL_RISING:
+        if held_out - headroom.share(half) > STILL_RISING:
             advice = "The held-out score is still improving: try more rows, or a simpler model."
-        yield Finding("high-variance", f"{evidence}: much of what it learns does not carry over. {advice}")
+        yield Finding("high-variance", f"{evidence}: most of its lead is lost on new rows. {advice}")
     elif training < POOR_FIT and not (standings.winner and standings.winner.name == standings.baseline.name):
         yield Finding(
             "high-bias",
-            f"{evidence}, where the baseline has {number(scale.baseline)}. It does not even fit the rows "
-            "it has seen, so more rows will not help. Try more telling features or a richer model; if the "
-            "target is this noisy by nature, set evaluation.upper_bound.",
+            f"{evidence}. It does not even fit the rows it has seen, so more rows will not help. Try more "
+            "telling features or a richer model; if the target is this noisy by nature, set "
+            "evaluation.upper_bound.",
         )
 
 

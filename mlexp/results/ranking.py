@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mlexp.page import Finding, Table
-from mlexp.results import leaderboard, verdict
+from mlexp.results import doubts, leaderboard, verdict
 from mlexp.results.contest import Contender, Contest
 from mlexp.results.standings import Standings, stand
 
@@ -32,7 +32,7 @@ def rank(contest: Contest) -> Ranking:
         summary=leaderboard.summary(standings),
         tables=list(leaderboard.tables(standings)),
         answer=verdict.answer(standings),
-        findings=list(verdict.findings(standings)),
+        findings=list(doubts.findings(standings)),
         notes=list(verdict.notes(standings)),
         methods=verdict.methods(standings),
         standings=standings,

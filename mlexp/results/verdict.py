@@ -1,18 +1,14 @@
-"""The standings in words: the answer, findings, notes and a paragraph of methods."""
+"""The standings in words: the answer, notes and a paragraph of methods."""
 
 import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from mlexp.page import Finding
 from mlexp.registry.metrics import METRICS
 from mlexp.results.scoring import Score
 from mlexp.results.standings import Comparison, Placing, Standings
 from mlexp.results.wording import chance, counted, in_words, number
-from mlexp.stats.intervals import ALPHA
-
-FEW_SPLITS = 5
 
 TESTS = {
     "corrected_t": "the corrected resampled t-test (Nadeau and Bengio 2003)",
@@ -43,7 +39,7 @@ def _with_interval(score: Score, standings: Standings) -> str:
     return f"{number(score.mean)} ({kind} {number(score.low)} to {number(score.high)})"
 
 
-def _p(comparison: Comparison, standings: Standings) -> str:
+def p_in_brackets(comparison: Comparison, standings: Standings) -> str:
     return "" if standings.scorer.approximate else f" ({chance(comparison.p_adjusted)})"
 
 
@@ -56,7 +52,7 @@ def _headline(standings: Standings, winner: Placing) -> str:
         if comparison.differs and not standings.favours_first(comparison):
             verdict = "worse than"
         text += f", {verdict} the baseline's {number(standings.baseline.scores[metric].mean)}"
-        text += _p(comparison, standings)
+        text += p_in_brackets(comparison, standings)
     ceiling = standings.contest.upper_bound
     return text + ("." if ceiling is None else f"; the upper bound is {number(ceiling)}.")
 
@@ -81,7 +77,7 @@ def _rivals(standings: Standings) -> str:
         rest = _names(beaten) if len(beaten) == 1 else f"the other {len(beaten):,}"
         verdict = f"it is not shown to differ from {_names(close)}, but is better than {rest}"
     basis = "by approximate intervals, " if standings.scorer.approximate else ""
-    return f"It {lead}{_p(rivals[0], standings)}; {basis}{verdict}."
+    return f"It {lead}{p_in_brackets(rivals[0], standings)}; {basis}{verdict}."
 
 
 def _reference(standings: Standings) -> str:
@@ -108,28 +104,6 @@ def _to_expect(standings: Standings) -> str:
     if (test := standings.winner.test[metric]).splits:
         clauses.append(f"On the test file it scores {_with_interval(test, standings)}.")
     return " ".join(clauses)
-
-
-def findings(standings: Standings) -> Iterator[Finding]:
-    comparison, metric = standings.against_baseline, standings.metric.name
-    if comparison is None or standings.favours_first(comparison):
-        return
-    winner, difference = comparison.first, comparison.difference
-    if winner.name == standings.baseline.name and len(standings.placings) == 1:
-        return
-    leads, splits = standings.metric.sign * difference.value > 0, len(standings.scorer.truths)
-    if leads and 1 < splits < FEW_SPLITS:
-        advice = f"A test on only {splits} splits is weak, and more folds may settle it."
-    elif leads and difference.p < ALPHA:
-        advice = f"A lead this small could be the luck of trying {len(standings.placings):,} candidates."
-    else:
-        advice = "The features may say little about the target, or there are too few rows to show it."
-    yield Finding(
-        "no-better-than-baseline",
-        f"{winner.name} is not shown to beat the baseline: {metric} {number(winner.scores[metric].mean)} "
-        f"against {number(standings.baseline.scores[metric].mean)}{_p(comparison, standings)}. {advice} "
-        "Try other features or more rows, and check that the metric suits the question.",
-    )
 
 
 def notes(standings: Standings) -> Iterator[str]:

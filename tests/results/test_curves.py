@@ -42,6 +42,7 @@ def learning(model, X, y, **more):
     ("model", "data", "more", "codes"),
     [
         (TREE, NOISY, {}, {"high-variance"}),
+        (TREE, make_circles(300, noise=0.18, factor=0.5, random_state=0), {}, set()),
         (LogisticRegression(), make_circles(300, noise=0.05, random_state=0), {}, {"high-bias"}),
         (LogisticRegression(), make_circles(300, noise=0.05, random_state=0), {"upper_bound": 0.4}, set()),
         (LogisticRegression(), NOISY, {}, set()),

@@ -145,6 +145,22 @@ def test_twins_follow_their_first_occurrence_whatever_their_ids_and_targets(nois
     assert diagnose(dataset_of(frame, sequence="a")).twins is None
 
 
+def test_twins_are_called_repeats_only_if_no_id_tells_them_apart(noise):
+    doubled = pd.concat([noise.assign(key=np.arange(ROWS))] * 2)
+    assert "repeat an earlier row" in diagnose(dataset_of(doubled, ids=["key"])).findings[0].message
+    for roles in ({}, {"ids": ["key"]}, {"ignored": ["key"]}):
+        message = diagnose(dataset_of(doubled.assign(key=np.arange(2 * ROWS)), **roles)).findings[-1].message
+        assert "look the same to a model" in message and "'key'" in message
+
+
+def test_in_tagging_only_the_columns_that_are_read_get_findings(noise, random):
+    frame = noise.assign(
+        form=random.choice(list("pqr"), ROWS), c=noise["c"].where(noise["b"] > 1), copy=noise["y"]
+    )
+    assert codes(diagnose(dataset_of(frame, sequence="a"))) == {}
+    assert codes(diagnose(dataset_of(frame, sequence="a"), named=["c"])) == {"many-missing": ["c"]}
+
+
 def test_twins_of_a_coarse_table_are_chance(random):
     dataset = dataset_of(pd.DataFrame(random.choice(list("pqr"), (500, 3)), columns=["a", "b", "y"]))
     assert (diagnose(dataset).twins, diagnose(dataset).findings) == (None, [])

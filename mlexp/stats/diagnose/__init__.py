@@ -8,7 +8,8 @@ import numpy as np
 from mlexp.data.dataset import Dataset
 from mlexp.errors import listed
 from mlexp.page import Finding
-from mlexp.stats.column import Column, columns_of
+from mlexp.registry.features.sequence import word_column
+from mlexp.stats.column import CATEGORIES, Column, columns_of
 from mlexp.stats.diagnose import health, leaks, repeats
 from mlexp.stats.diagnose.identifiers import find_identifiers
 from mlexp.stats.diagnose.sparse import set_aside
@@ -43,18 +44,21 @@ def diagnose(dataset: Dataset, duplicates: str = "auto", named: Collection[str] 
     }
     left_out = {name: reason for name, reason in (copies | identifiers).items() if name not in kept}
     usable = [column for column in inputs if column.name not in left_out]
-    compared = usable + _other_columns(dataset)
+    others, given_ids = _other_columns(dataset)
+    ids = [column for column in kinds if column.name in left_out] + given_ids
     naming = [column for column, kind in kinds.items() if kind == "names"]
-    repeated = repeats.examine(dataset, compared, sparse, naming, duplicates)
+    repeated = repeats.examine(dataset, usable + others, sparse, ids, naming, duplicates)
 
+    unread = _unread(dataset, named)
+    read = [column for column in usable if column.name not in unread]
     findings = [
-        *_suspects("target-leak", copies, kept),
-        *leaks.telling_gaps(usable, targets),
-        *_suspects("identifier-column", identifiers, kept),
+        *_suspects("target-leak", copies, kept, unread),
+        *leaks.telling_gaps(read, targets),
+        *_suspects("identifier-column", identifiers, kept, unread),
         *repeated.findings,
-        *health.shifts(dataset, [c.name for c in usable if c.name not in identifiers]),
+        *health.shifts(dataset, [column.name for column in read if column.name not in identifiers]),
         *health.classes(targets, in_sequences=dataset.sequence is not None),
-        *health.columns(usable, sparse, len(dataset.parts["train"])),
+        *health.columns(read, sparse, len(dataset.parts["train"])),
     ]
     notes = [f"Left out of automatic features: {listed(left_out)}."] if left_out else []
     return Diagnosis(
@@ -62,21 +66,29 @@ def diagnose(dataset: Dataset, duplicates: str = "auto", named: Collection[str] 
     )
 
 
-def _other_columns(dataset: Dataset) -> list[Column]:
-    """The columns that are no features, yet tell rows apart. An ignored row number does not."""
-    barred = {*dataset.target, *dataset.ids}
+def _other_columns(dataset: Dataset) -> tuple[list[Column], list[Column]]:
+    """Of the columns that are no features, those that tell twins apart, and the ids, which do not."""
     ignored = columns_of(dataset, (name for name in dataset.ignored if name in dataset.types))
-    barred |= {column.name for column in find_identifiers(ignored, may_be_corpus=False)}
+    ids = [*dataset.ids, *(name for name, kind in dataset.types.items() if kind == "id")]
+    ids += [column.name for column in find_identifiers(ignored, may_be_corpus=False)]
     roles = columns_of(dataset, filter(None, [dataset.group, dataset.weight]))
-    return roles + [column for column in ignored if column.name not in barred and column.type != "id"]
+    others = [column for column in ignored if column.name not in (*dataset.target, *ids)]
+    return roles + others, columns_of(dataset, dict.fromkeys(ids))
 
 
-def _suspects(code: str, reasons: dict[str, str], kept: set[str]) -> Iterator[Finding]:
+def _unread(dataset: Dataset, named: Collection[str]) -> set[str]:
+    """Taggers read the words, and other annotation only where the config names it."""
+    has_tags = len(dataset.target) == 1 and dataset.types[dataset.target[0]] in CATEGORIES
+    words = word_column(dataset) if dataset.sequence and has_tags else None
+    return set(dataset.inputs) - {words, *named} if words else set()
+
+
+def _suspects(code: str, reasons: dict[str, str], kept: set[str], unread: set[str]) -> Iterator[Finding]:
     actions = {
         False: "Left out of automatic features; to keep a column, give its type under dataset.types.",
         True: "Kept, as the config asks, so scores may not hold on new rows.",
     }
     for is_kept, action in actions.items():
-        if names := [name for name in reasons if (name in kept) == is_kept]:
+        if names := [name for name in reasons if (name in kept) == is_kept and name not in unread]:
             evidence = listed(f"{name!r} {reasons[name]}" for name in names)
             yield Finding(code, f"{evidence}. {action}", names)

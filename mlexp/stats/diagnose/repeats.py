@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mlexp.data.dataset import Dataset
+from mlexp.errors import listed
 from mlexp.page import Finding
 from mlexp.stats.column import Column, columns_of
 from mlexp.stats.diagnose.sparse import SparseColumn
@@ -26,13 +27,18 @@ class Repeats:
 
 
 def examine(
-    dataset: Dataset, columns: list[Column], sparse: list[SparseColumn], naming: list[Column], duplicates: str
+    dataset: Dataset,
+    columns: list[Column],
+    sparse: list[SparseColumn],
+    ids: list[Column],
+    naming: list[Column],
+    duplicates: str,
 ) -> Repeats:
-    """Rows that differ in a `naming` column are other people or things, and no overlap of two files."""
+    """Twins may differ in `ids`. Rows that differ in a `naming` column are no overlap of two files."""
     found = Repeats()
     # Words repeat by nature, and their sequence keeps them together already.
     if dataset.sequence is None and (columns or sparse):
-        _within_training(found, columns, sparse, len(dataset.parts["train"]), duplicates)
+        _within_training(found, columns, sparse, ids, len(dataset.parts["train"]), duplicates)
         if len(dataset.parts) > 1:
             whole = columns_of(dataset, (column.name for column in columns + naming), all_parts=True)
             _across_parts(found, dataset, whole, sparse)
@@ -40,26 +46,35 @@ def examine(
 
 
 def _within_training(
-    found: Repeats, columns: list[Column], sparse: list[SparseColumn], size: int, duplicates: str
+    found: Repeats,
+    columns: list[Column],
+    sparse: list[SparseColumn],
+    ids: list[Column],
+    size: int,
+    duplicates: str,
 ) -> None:
     codes, distinct = pd.factorize(_fingerprints(columns, sparse, size))
     copies = size - len(distinct)
     if not copies:
         return
     by_chance = size - np.mean([len(pd.unique(each)) for each in _shuffles(columns, sparse, size, copies)])
-    evidence = f"{copies:,} of {size:,} rows ({copies / size:.1%}) repeat an earlier row"
+    first = np.unique(codes, return_index=True)[1][codes]
+    telling = [repr(column.name) for column in ids if (column.codes != column.codes[first]).any()]
+    relation = "look the same to a model as" if telling else "repeat"
+    evidence = f"{copies:,} of {size:,} rows ({copies / size:.1%}) {relation} an earlier row"
     if duplicates == "auto" and by_chance >= EXPLAINED_BY_CHANCE * copies:
         found.notes.append(f"{evidence}, as chance would have it in so coarse a table: rows split plainly.")
         return
     if duplicates == "independent":
         action = "They are split plainly, as asked, so scores may reward memory."
     else:
-        found.twins = np.unique(codes, return_index=True)[1][codes]
-        action = "Copies stay on one side of every split; evaluation.duplicates: independent splits plainly."
+        found.twins = first
+        action = "Such rows are never split apart, unless you set evaluation.duplicates: independent."
     if by_chance < EXPLAINED_BY_CHANCE * copies:
-        found.findings.append(Finding("duplicate-rows", f"{evidence}, ids and target aside. {action}"))
+        aside = f"though by {listed(telling, 3)} they may be other cases" if telling else "the target aside"
+        found.findings.append(Finding("duplicate-rows", f"{evidence}, {aside}. {action}"))
     elif duplicates == "together":
-        found.notes.append(f"{evidence}. Copies stay on one side of every split, as asked.")
+        found.notes.append(f"{evidence}. They stay on one side of every split, as asked.")
 
 
 def _across_parts(
