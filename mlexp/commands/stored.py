@@ -12,9 +12,10 @@ from mlexp.commands.running import page_across
 from mlexp.errors import UserError, no_such
 from mlexp.registry.metrics import check_metric, get_metric
 from mlexp.results.contest import Contest
+from mlexp.results.merging import merge
 from mlexp.results.pages import ranking_page, with_findings_in_summary
 from mlexp.results.ranking import rank
-from mlexp.results.stored import from_frames, merge, to_frames
+from mlexp.results.stored import from_frames, to_frames
 from mlexp.runs.folder import RunFolder
 
 

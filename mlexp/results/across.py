@@ -1,6 +1,7 @@
 """Candidates over several data sets, by one score on each (Demšar 2006)."""
 
 import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -118,6 +119,18 @@ def _reaches(tournament: Tournament) -> list[float]:
     return reaches
 
 
+def _beaten(tournament: Tournament) -> Iterator[str]:
+    """For each candidate, the later ones that it is shown to differ from."""
+    names = list(tournament.mean_ranks.index)
+    for place, name in enumerate(names):
+        if place and len(names) > MOST_FOR_ALL_PAIRS:
+            yield "(not tested)"
+        else:
+            yield in_words(
+                [other for other in names[place + 1 :] if tournament.differ(name, other)] or ["none"]
+            )
+
+
 def _tables(tournament: Tournament) -> list[Table]:
     ranks = tournament.mean_ranks
     frame = pd.DataFrame({"candidate": ranks.index, "mean_rank": ranks.to_numpy()})
@@ -129,8 +142,10 @@ def _tables(tournament: Tournament) -> list[Table]:
     )
     chart = Chart("critical_difference", "mean_rank", "candidate", high="tied_down_to")
     tests = "Data sets that a wins, ties and loses against b; Wilcoxon's test, with Holm's adjustment."
+    listing = frame[["candidate", "mean_rank"]].assign(shown_to_beat=list(_beaten(tournament)))
     return [
-        Table("ranks", "Mean ranks", SECTION, frame, caption, chart, terminal_rows=MOST_PRINTED),
+        Table("ranks", "Mean ranks", SECTION, frame, caption, chart, report_rows=0),
+        Table("mean_ranks", "Mean ranks (1 is best)", SECTION, listing, terminal_rows=MOST_PRINTED),
         Table("pairwise", "Pairwise tests", SECTION, pd.DataFrame(tournament.pairs), tests),
     ]
 

@@ -109,12 +109,11 @@ def open_side(key: str, value: Any, tried: Sequence[Any]) -> str | None:
 
 def grid_edges(winner: Placing, standings: Standings) -> Iterator[Finding]:
     metric = standings.metric
+    unscored = [placing for placing in standings.placings if not placing.scores[metric.name].splits]
     for key, value in winner.contender.settings.items():
         tried = [placing.contender.settings[key] for placing in through(winner, [key], standings)]
         # A value that was tried and failed, or has no score, has been ruled out too.
-        tried += [
-            e.contender.settings.get(key, "") for e in standings.placings if not e.scores[metric.name].splits
-        ]
+        tried += [placing.contender.settings.get(key, "") for placing in unscored]
         line = list(numeric_line(winner, key, standings).values())
         if len(line) < 2 or not (side := open_side(key, value, tried)):
             continue

@@ -57,7 +57,9 @@ def _roc(sweeps: dict[str, Sweep], caption: str) -> Table:
         y_label="True positive rate (recall)",
         diagonal=True,
     )
-    return Table("roc_curve", "ROC curve", SECTION, frame, f"{caption} The diagonal is chance.", chart, 0, 0)
+    return Table(
+        "roc_curve", "ROC curve", SECTION, frame, f"{caption} The diagonal is chance.", chart, report_rows=0
+    )
 
 
 def _precision_recall(sweeps: dict[str, Sweep], caption: str, chance: dict[str, float]) -> Table:

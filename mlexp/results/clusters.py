@@ -12,6 +12,8 @@ from scipy import sparse
 from mlexp.page import Chart, Finding, Table
 from mlexp.registry.outcomes import UNLABELLED, Predictions
 from mlexp.results.cluster_marks import SECTION, cluster_names, marks
+from mlexp.results.fitted import Fitted
+from mlexp.results.grid import CLUSTER_COUNTS, parameter
 from mlexp.results.pooled import winner_of
 from mlexp.stats.column import columns_of
 from mlexp.stats.projection import principal_components
@@ -20,7 +22,6 @@ if TYPE_CHECKING:
     from mlexp.results.contest import Contest
     from mlexp.results.evidence import Evidence
 
-COUNT_KEYS = ("model.n_clusters", "model.n_components")
 MOST_CLUSTERS_DRAWN = 12
 MOST_CELLS_A_SIDE = 50
 MOST_DOTS = 3000
@@ -38,7 +39,8 @@ def views(evidence: Evidence) -> Iterator[Table | Finding]:
         rows = problem.dataset.parts["train"]
         predictions = contest.task.predict(model[-1], _features(evidence, rows), contest.truth)
     labels = predictions.values
-    columns = columns_of(problem.dataset, _columns_read(evidence), all_parts=True)
+    read = problem.columns if model is None else Fitted.of(model).columns()
+    columns = columns_of(problem.dataset, read, all_parts=True)
     marking = marks([column[rows] for column in columns], labels)
     yield sizes(predictions, marking.frame)
     yield from unlike_features(contest)
@@ -53,12 +55,6 @@ def views(evidence: Evidence) -> Iterator[Table | Finding]:
         yield marking
     if contest.truth.names and (known := contest.truth.known[rows]).any():
         yield against_classes(labels[known], contest.truth.values[rows][known], contest.truth.names)
-
-
-def _columns_read(evidence: Evidence) -> list[str]:
-    if evidence.model is None:
-        return evidence.problem.columns
-    return list(dict.fromkeys(name for group in evidence.model[0].groups for name in group.columns))
 
 
 def _features(evidence: Evidence, rows: np.ndarray) -> Any:
@@ -103,10 +99,10 @@ def curves(contest: Contest) -> Iterator[Table]:
     points = []
     for contender in contest.contenders:
         settings = dict(contender.settings)
-        counts = [settings.pop(key) for key in COUNT_KEYS if key in settings]
+        counts = [settings.pop(key) for key in CLUSTER_COUNTS if key in settings]
         if contender.error or not counts or not isinstance(counts[0], int):
             continue
-        others = [f"{key.rpartition('.')[2]}={value}" for key, value in settings.items() if key != "model"]
+        others = [f"{parameter(key)}={value}" for key, value in settings.items() if key != "model"]
         for fit in contender.fits:
             assert fit.held_out is not None
             measures = pd.DataFrame(fit.held_out.per_row)

@@ -49,7 +49,8 @@ def through(anchor: Placing, keys: Sequence[str], standings: Standings) -> list[
 
 def numeric_line(anchor: Placing, key: str, standings: Standings) -> dict[float, Placing]:
     """The candidates through `anchor` that have a number on this axis, lowest first."""
-    line = {e.contender.settings[key]: e for e in through(anchor, [key], standings) if _has_number(e, key)}
+    numeric = [placing for placing in through(anchor, [key], standings) if _has_number(placing, key)]
+    line = {placing.contender.settings[key]: placing for placing in numeric}
     return {} if parameter(key) == "random_state" else dict(sorted(line.items(), key=lambda item: item[0]))
 
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import pandas as pd
+
 from mlexp.page import Table
 from mlexp.results.evidence import Evidence
 from mlexp.results.stored import spelled_answers
@@ -17,7 +19,13 @@ def views(evidence: Evidence) -> Iterator[Table]:
             if not contest.truth.known[split.held_out].any():
                 answers = {name: values for name, values in answers.items() if not name.startswith("truth")}
             ids = [name for name in [*problem.dataset.ids, *evidence.identifiers] if name not in answers]
-            frame = problem.dataset.frame[ids].take(split.held_out).reset_index(drop=True).assign(**answers)
-            yield Table(
-                "test_predictions", "Predictions for the test file", "Predictions", frame, report_rows=0
-            )
+            named = {name: with_integers(problem.dataset.frame[name].take(split.held_out)) for name in ids}
+            frame = pd.DataFrame(named | answers).reset_index(drop=True)
+            title = "Predictions for the test file"
+            yield Table("test_predictions", title, "Predictions", frame, report_rows=0)
+
+
+def with_integers(cells: pd.Series) -> pd.Series:
+    """A Dataset holds every number as a float, but an id of 42 is not 42.0."""
+    converted = cells.convert_dtypes()
+    return converted if converted.dtype.kind == "i" else cells

@@ -10,6 +10,7 @@ from mlexp.errors import UserError
 from mlexp.registry.outcomes import Truth
 from mlexp.results.contest import Contest
 
+RANKED_ON = {"cv": "splits of its training rows", "dev": "its dev file", "test": "its test file"}
 ADVICE = (
     "Runs are compared row by row, so they need the same data, target, seed and evaluation. "
     "Put the candidates in one config, or run them again alike."
@@ -46,6 +47,9 @@ def merge(contests: dict[str, Contest]) -> Contest:
 def _mismatch(first: Contest, other: Contest) -> str | None:
     if first.task.name != other.task.name:
         return f"one is {first.task.name} and the other {other.task.name}"
+    part, other_part = first.splits[0].part, other.splits[0].part
+    if part != other_part:
+        return f"one is ranked on {RANKED_ON[part]} and the other on {RANKED_ON[other_part]}"
     rows, other_rows = _rows_used(first), _rows_used(other)
     if len(rows) != len(other_rows):
         return f"their rows differ ({len(rows):,} and {len(other_rows):,})"

@@ -11,6 +11,7 @@ import pandas as pd
 from mlexp.page import Table
 from mlexp.registry.features.sequence import word_column
 from mlexp.registry.tasks.supervised import LOWEST_SCORE
+from mlexp.results.hand_in import with_integers
 from mlexp.results.pooled import Pooled, held_out, winner_of
 
 if TYPE_CHECKING:
@@ -132,7 +133,9 @@ def _in_context(dataset: Dataset, column: str, row: int) -> str:
     return " ".join(f"[{word}]" if place == row else str(word) for place, word in words.items())
 
 
-def _readable(cells: pd.Series, kind: str) -> np.ndarray:
+def _readable(cells: pd.Series, kind: str) -> Any:
+    if kind == "number":
+        return with_integers(cells).array
     if kind == "list":
         cells = cells.map(", ".join).astype(str)
     if kind in ("text", "list"):

@@ -15,9 +15,6 @@ from mlexp.registry.metrics import get_metric
 from mlexp.registry.outcomes import UNLABELLED, Predictions, Truth
 from mlexp.registry.tasks import TASKS
 from mlexp.results.contest import Contender, Contest
-from mlexp.results.merging import merge
-
-__all__ = ["from_frames", "merge", "to_frames"]
 
 PARTS = ["cv", "dev", "test"]
 OPTIONAL = ("weights", "units", "sequences")

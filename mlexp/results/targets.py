@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from mlexp.page import Chart, Table
-from mlexp.registry.metrics import METRICS, Undefined
+from mlexp.registry.metrics import METRICS
 from mlexp.registry.outcomes import Predictions, Truth
 from mlexp.results.pooled import Pooled, held_out, on_test_file
+from mlexp.results.scoring import score_or_nan
 
 if TYPE_CHECKING:
     from mlexp.results.evidence import Evidence
@@ -57,15 +58,8 @@ def _scores(pooled: Pooled, noun: str, metrics: list[str]) -> pd.DataFrame:
     for column, name in enumerate(truth.names):
         alone = Truth(truth.values[:, column], truth.known, ("no", "yes"), 1, truth.weights)
         scores = None if predictions.scores is None else predictions.scores[:, [column, column]] * [-1, 1]
-        line: dict[str, str | float] = {noun: name}
-        for metric in metrics:
-            try:
-                line[metric] = METRICS[metric].score(
-                    alone, Predictions(predictions.values[:, column], scores)
-                )
-            except Undefined:
-                line[metric] = np.nan
-        lines.append(line)
+        said = Predictions(predictions.values[:, column], scores)
+        lines.append({noun: name, **{one: score_or_nan(METRICS[one], alone, said) for one in metrics}})
     return pd.DataFrame(lines)
 
 

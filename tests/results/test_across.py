@@ -48,3 +48,5 @@ def test_six_wins_in_six_are_a_difference():
     page = across(rankings([[0.9, 0.8 - index / 100] for index in range(6)]))
     assert page.answer[-1].endswith("a is better than b.")
     assert page.tables[1].frame["tied_down_to"].tolist() == [1, 2]
+    printed = [table for table in page.tables if table.terminal_rows][-1]
+    assert printed.frame.to_numpy().tolist() == [["a", 1, "b"], ["b", 2, "none"]]

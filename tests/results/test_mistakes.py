@@ -36,11 +36,13 @@ def test_mistakes_and_disagreements_are_those_of_plain_cross_validation():
 def test_a_row_is_listed_once_over_repeats_and_keeps_its_own_columns():
     rows = households("spending").rename(columns={"region": "predicted"}).assign(note="a few words " * 100)
     rows.loc[42, "spending"] *= 10
+    rows["PID"] = 908154000 + rows.index
     dataset, evaluation = {"types": {"note": "text"}}, {"folds": 2, "repeats": 2}
     frame = shown(mistakes, evidence_of(rows, "spending", "ridge", dataset, evaluation, features=AGE))[
         "mistakes"
     ].frame
     assert frame["row"].is_unique
+    assert str(frame.loc[0, "PID"]) == "908154042"
     assert frame.loc[0, ["row", "predicted (data)"]].tolist() == [42, rows.loc[42, "predicted"]]
     assert len(frame.loc[0, "note"]) == mistakes.MOST_CHARACTERS + 1
 

@@ -9,8 +9,9 @@ from mlexp.engine.fit import Fit, Split
 from mlexp.errors import UserError
 from mlexp.registry.outcomes import Predictions, Truth
 from mlexp.results.contest import Contender
+from mlexp.results.merging import merge
 from mlexp.results.ranking import rank
-from mlexp.results.stored import from_frames, merge, to_frames
+from mlexp.results.stored import from_frames, to_frames
 from tests.results.contests import classes, contest, folds, noisy, saying
 
 RANDOM = np.random.default_rng(0)
@@ -97,6 +98,7 @@ def test_merged_runs_keep_their_names_apart():
         (run("a", truth=TRUTH[::-1]), "rows differ in their targets"),
         (run("a", splits=folds(50, 4)), "splits differ"),
         (run("a", splits=SPLITS[::-1]), "splits differ"),
+        (run("a", splits=[Split(np.arange(50), np.arange(50, 60), "test")]), "the other on its test file"),
     ],
 )
 def test_runs_on_other_rows_or_splits_are_refused(other, reason):

@@ -56,11 +56,8 @@ def permutation_importance(probe: Probe) -> Iterator[Table]:
 
 def _losses(probe: Probe, model: Pipeline, rows: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """A line for each column, with the worsening under each shuffle."""
-    metric, truth, frame = (
-        probe.evidence.ranking.standings.metric,
-        probe.evidence.problem.truth[rows],
-        probe.frame(rows),
-    )
+    metric = probe.evidence.ranking.standings.metric
+    truth, frame = probe.evidence.problem.truth[rows], probe.frame(rows)
     intact = metric.score(truth, probe.predict(model, frame))
     orders = [random.permutation(len(rows)) for _ in range(SHUFFLES)]
     # One call predicts all the shuffles, except where copies of a sequence would run together.
