@@ -170,7 +170,8 @@ def parallel_map(function: Work, items: Sequence[Any], jobs: int | None) -> list
 
 
 def _results(pool: Pool, count: int) -> Iterator[tuple[int, Any]]:
-    waiting, running = list(reversed(range(count))), {}
+    waiting = list(reversed(range(count)))
+    running: dict[int, int] = {}
     with contextlib.closing(pool):
         while waiting or running:
             for slot in range(pool.size):
