@@ -94,7 +94,7 @@ class _Side:
         self.unpack = np.zeros((factors + 2, factors + 2), dtype=np.intp)
         self.unpack[rows, columns] = self.unpack[columns, rows] = range(len(rows))
         padded = np.insert(self.means, 0, 1, axis=1)
-        self.moments = padded[:, rows] * padded[:, columns]
+        self.moments = padded.take(rows, axis=1) * padded.take(columns, axis=1)
 
     def solve(self, other: Self, noise: float, alpha: float | None) -> float:
         """Update every belief, given the other side's. Returns the expected squared error, less Σ y²."""
@@ -104,7 +104,7 @@ class _Side:
             penalties[1:] = alpha
         # The regressors are 1 and the other side's factors; its offsets move over to the target.
         regressors = np.delete(self.unpack, 1, axis=1)
-        design = other.moments[:, regressors[0]]
+        design = other.moments.take(regressors[0], axis=1)  # in row order, or each block would copy it
         upper = np.triu_indices(size)
         error = -2 * (self.totals @ other.means[:, 0]).sum()
         for start in range(0, len(self.means), KEYS_PER_BLOCK):
