@@ -68,7 +68,7 @@ def watch_memory(process: psutil.Popen, peak: list[int]) -> None:
 
 def analyze(path: Path) -> Timing:
     mlexp = Path(sys.executable).with_name("mlexp")
-    return timed([mlexp, "analyze", path, "--target", "y", "--runs-dir", path.parent / "runs"])
+    return timed([mlexp, "analyze", path, "--target", "y", "--no-cache", "--runs-dir", path.parent / "runs"])
 
 
 def race(adult: Path, profiler: Path, repeats: int, folder: Path) -> None:

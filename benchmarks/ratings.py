@@ -1,7 +1,7 @@
 """matrix_factorization against Surprise's SVD++ on MovieLens 100k, and on ten times the ratings.
 
-    python -m venv /tmp/surprise && /tmp/surprise/bin/pip install scikit-surprise
-    python benchmarks/ratings.py ml-100k/u.data --surprise-python /tmp/surprise/bin/python
+    python -m venv surprise && surprise/bin/pip install scikit-surprise
+    python benchmarks/ratings.py ml-100k/u.data --surprise-python surprise/bin/python
 
 Both sides get the same five folds and their default parameters. The time is a whole process's, start to end:
 for mlexp that includes the baseline, the learning curve and the report. Each side has one core.
