@@ -30,9 +30,10 @@ $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("mlexp needs Python 3.11 or newer. Try: make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.core: EXTRAS :=
-$(VENV)/.all: EXTRAS := [dev,cluster,embeddings]
+# Compiling all that the tests install takes longer than compiling what they import.
+$(VENV)/.core: WHAT := --compile --editable .
+$(VENV)/.all: WHAT := --no-compile --editable '.[dev,cluster,embeddings]'
 $(VENV)/.core $(VENV)/.all: pyproject.toml | $(BIN)/python
 	@echo "Installing into $(VENV). This takes a minute or two, once."
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --compile --editable '.$(EXTRAS)'
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check $(WHAT)
 	@touch $@ $(VENV)/.core

@@ -21,6 +21,7 @@ from mlexp.registry.models import MODELS
 
 ROOT = Path(__file__).parents[1]
 MANUAL = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "data/README.md", *sorted(ROOT.glob("docs/*.md"))]
+DECIMAL = r"(\d+\.\d+)"
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 pytestmark = pytest.mark.usefixtures("undrawn")
@@ -65,8 +66,15 @@ def command(line):
 
 
 def assert_printed(excerpts, output):
+    """A last decimal may differ: where a solver stops depends on how a machine rounds."""
     for line in excerpts.splitlines():
-        assert " ".join(line.split()) in " ".join(output.split()), f"not printed: {line}\n{output}"
+        words = re.split(DECIMAL, " ".join(line.split()))
+        pattern = DECIMAL.join(map(re.escape, words[::2]))
+        expected = pytest.approx([float(number) for number in words[1::2]], abs=0.0025)
+        found = re.finditer(pattern, " ".join(output.split()))
+        assert any(list(map(float, one.groups())) == expected for one in found), (
+            f"not printed: {line}\n{output}"
+        )
 
 
 def follow(page):

@@ -16,7 +16,8 @@ def validator():
     return Draft202012Validator(listing.json_schema())
 
 
-def test_each_entry_is_a_line_that_says_what_it_serves():
+def test_each_entry_is_a_line_that_says_what_it_serves(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "500")
     lines = listing.as_text(listing.entries("models")).splitlines()
     assert next(line for line in lines if line.startswith("lasso ")).endswith("[regression]")
 

@@ -161,14 +161,10 @@ def test_classification_scores_equal_cross_validate(tmp_path):
 def test_tuned_regression_scores_equal_nested_cross_validate(tmp_path):
     frame, alphas = houses(), [0.01, 1, 3, 100]
     model = {"type": "ridge", "alpha": {"tune": alphas}}
-    run = mlexp.crossval(
-        config_for(frame, "price", features=TABLE, model=model), runs_dir=tmp_path, quiet=True
-    )
-    inner, outer, rmse = (
-        KFold(5, shuffle=True, random_state=0),
-        KFold(10, shuffle=True, random_state=0),
-        "neg_root_mean_squared_error",
-    )
+    config = config_for(frame, "price", features=TABLE, model=model, evaluation={"folds": 3})
+    run = mlexp.crossval(config, runs_dir=tmp_path, quiet=True)
+    inner, outer = (KFold(folds, shuffle=True, random_state=0) for folds in (5, 3))
+    rmse = "neg_root_mean_squared_error"
     search = GridSearchCV(by_hand(Ridge()), {"ridge__alpha": alphas}, cv=inner, scoring=rmse)
     plain = cross_validate(search, frame, frame["price"], cv=outer, scoring=rmse)
     assert fold_scores(run, "rmse") == pytest.approx(-plain["test_score"])

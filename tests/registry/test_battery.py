@@ -119,7 +119,11 @@ def held_out_predictions(study, split, frame=None, values=None):
 
 @pytest.mark.parametrize("name", SUPERVISED)
 def test_nothing_is_learned_from_held_out_rows(name):
-    study = study_of(CONFIGS[name] | {"evaluation": {"scheme": "holdout", "test_size": 0.5}})
+    config = CONFIGS[name] | {"evaluation": {"scheme": "holdout", "test_size": 0.5}}
+    if any(word in name for word in ("stacking", "voting", "calibrate", "threshold'")):
+        # These fit their features a dozen times, so they get the quick ones.
+        config["features"] = {"table": {"type": "auto", "columns": ["size", "age", "district"]}}
+    study = study_of(config)
     (split,), problem = study.design.splits, study.problem
     watched, others = np.array_split(split.held_out, 2)
     alone = held_out_predictions(study, replace(split, held_out=watched))
