@@ -38,7 +38,7 @@ def test_its_model_predicts_or_says_how_to_refit(run):
     is_regression = run.metrics["task"] == "regression"
     rows = pd.read_csv(DATA / ("cars.csv" if is_regression else "penguins.csv"))
     if run.folder.facts["versions"]["scikit-learn"] != sklearn.__version__:
-        with pytest.raises(UserError, match=r"Fit it again with: mlexp .*config\.yaml"):
+        with pytest.raises(UserError, match=r"Run it again with: mlexp .*config\.yaml"):
             run.predict(rows)
     elif is_regression:
         assert run.predict(rows)["prediction"].corr(rows["mpg"]) > 0.85
