@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mlexp.commands.gaps import with_gaps_as_trained
 from mlexp.data.dataset import Dataset
 from mlexp.data.load import load_like
 from mlexp.errors import UserError
@@ -56,7 +57,8 @@ class SavedModel:
         layout = self.manifest["layout"]
         typed = [name for name, rule in layout["rules"].items() if rule["type"] == "id"]
         ids = layout["roles"]["ids"] or typed or self.manifest.get("identifiers", [])[:1]
-        return load_like(source, layout | {"roles": layout["roles"] | {"ids": ids}}, self.manifest["columns"])
+        rows = load_like(source, layout | {"roles": layout["roles"] | {"ids": ids}}, self.manifest["columns"])
+        return with_gaps_as_trained(rows, next(iter(self.transformers), None))
 
     def sentence_columns(self, dataset: Dataset) -> list[str]:
         """For a tagger, the columns of the sentence and of the word."""
