@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mlexp.data.dates import parse_dates
+from mlexp.data.dates import iso_dates, parse_dates
 from mlexp.data.levels import MOST_LEVELS_MATCHED, to_levels, without_missing
 from mlexp.data.numbers import evident_decimal, parse_numbers, plain_numbers, without_marks
 from mlexp.data.table import Cells, Rule, Say, distinct, matches, present, silently, spread
@@ -51,7 +51,10 @@ class Converter:
         return numbers, rule
 
     def dates(self, cells: Cells, rule: Rule) -> tuple[np.ndarray, Rule]:
-        strings, date_format = without_marks(cells.strings), cells.habits.date_format
+        date_format = cells.habits.date_format
+        if date_format is None and (dates := iso_dates(cells.strings)) is not None:
+            return dates, rule
+        strings = without_marks(cells.strings)
         dates = parse_dates(strings, True, date_format)
         if matches(spread(strings, 1000), r"(?:\pL+\.?,? )?\d\d?[-/.] ?\d\d?[-/.].*").any():
             other = parse_dates(strings, False, date_format)

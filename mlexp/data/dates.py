@@ -32,7 +32,7 @@ MICROSECONDS = "datetime64[us]"
 
 def parse_dates(strings: pa.Array, day_first: bool, date_format: str | None = None) -> np.ndarray:
     """The dates, with NaT for whatever is none. Times with a zone are given in UTC."""
-    if date_format is None and (dates := _iso_dates(strings)) is not None:
+    if date_format is None and (dates := iso_dates(strings)) is not None:
         return dates
     words, positions = distinct(strings)
     dates = np.full(len(words), "NaT", MICROSECONDS)
@@ -61,7 +61,8 @@ def fits_format(strings: pa.Array, date_format: str) -> np.ndarray:
     return ~np.isnat(_parsed(strings, date_format))
 
 
-def _iso_dates(strings: pa.Array) -> np.ndarray | None:
+def iso_dates(strings: pa.Array) -> np.ndarray | None:
+    """The dates, if all the values are dates as a program writes them. This is the quick, common case."""
     if not matches(strings.slice(0, 100).drop_null(), r"\d{4}-\d\d-\d\d[ T\d:.]*").all():
         return None
     try:

@@ -21,7 +21,8 @@ from mlexp.data.readers import FORMATS
 from mlexp.data.readers.frames import read_bundled, read_frame
 from mlexp.data.source import Like, Source
 from mlexp.data.stacking import stack
-from mlexp.data.table import Cells, Habits, Table, characters, matches, present, spread
+from mlexp.data.table import Cells, Habits, Table, has_byte, matches, present, spread
+from mlexp.data.threads import FEWEST_ROWS, side_by_side
 from mlexp.errors import Key, UserError, no_such
 
 CELLS_SAMPLED = 20_000
@@ -129,7 +130,8 @@ def _apply_habits(table: Table, reading: Reading, key: Key) -> None:
     habits = Habits(table.separator, reading.decimal, date_format=reading.date_format)
     if strings and table.sequence is None:
         decimal = reading.decimal or _decimal_of_file(strings)
-        habits = replace(habits, decimal=decimal, na_is_missing=any(map(_is_numbers_with_na, strings)))
+        with_na = side_by_side(_is_numbers_with_na, strings, table.rows >= FEWEST_ROWS)
+        habits = replace(habits, decimal=decimal, na_is_missing=any(with_na))
     if habits.decimal == ",":
         table.remarks.append(DECIMAL_NAMES[","])
     if habits.na_is_missing:
@@ -154,7 +156,7 @@ def _decimal_of_file(columns: list[pa.Array]) -> str | None:
 
 
 def _is_numbers_with_na(strings: pa.Array) -> bool:
-    if b"A" not in characters(strings).tobytes() or not pc.is_in(strings, pa.array(NOT_AVAILABLE)).true_count:
+    if not has_byte(strings, ord("A")) or not pc.is_in(strings, pa.array(NOT_AVAILABLE)).true_count:
         return False
     others = spread(without_marks(strings), 200)
     return len(others) > 0 and bool(matches(others, ANY_NUMBER).mean() > 0.9)

@@ -37,8 +37,7 @@ def to_levels(cells: Cells, rule: Rule, say: Say) -> pd.Categorical:
     if not rule.verbatim and not set(rule.levels) & set(NOT_AVAILABLE):
         present = _without_marks_among_numbers(present)
     if len(words) <= MOST_LEVELS_MATCHED:
-        counts = np.bincount(positions + 1, minlength=len(words) + 1)[1:]
-        present = pa.array(_respelled(present.to_pylist(), counts, cells, rule, say), pa.string())
+        present = pa.array(_respelled(present.to_pylist(), positions, cells, rule, say), pa.string())
     levels, codes = distinct(present)
     return pd.Categorical.from_codes(
         _recoded(positions, codes), pd.Index(levels.to_pandas(), dtype="str"), validate=False
@@ -68,7 +67,7 @@ def level_key(word: str, keeps_case: bool = False) -> str:
 
 def _recoded(old: np.ndarray, new: np.ndarray) -> np.ndarray:
     """`new[old]` in as few bytes as will do, where -1 stays -1."""
-    return np.append(new, -1).astype(np.min_scalar_type(-len(new) - 1))[old]
+    return np.append(new, -1).astype(np.min_scalar_type(-len(new) - 1)).take(old)
 
 
 def _without_marks_among_numbers(words: pa.Array) -> pa.Array:
@@ -78,13 +77,17 @@ def _without_marks_among_numbers(words: pa.Array) -> pa.Array:
 
 
 def _respelled(
-    words: list[str | None], counts: np.ndarray, cells: Cells, rule: Rule, say: Say
+    words: list[str | None], positions: np.ndarray, cells: Cells, rule: Rule, say: Say
 ) -> list[str | None]:
     """Each word as its level is spelled: as in training, or else as most often here."""
     if rule.verbatim and not rule.levels:
         return words
     key = _key_for(cells, rule, [word for word in words if word is not None])
     known, spellings = set(rule.levels), defaultdict(list)
+    spelled = known.union(word for word in words if word is not None)
+    if len(set(map(key, spelled))) == len(spelled):
+        return words
+    counts = np.bincount(positions + 1, minlength=len(words) + 1)[1:]
     by_count = [words[position] for position in np.argsort(-counts, kind="stable")]
     for word in dict.fromkeys([*rule.levels, *by_count]):
         if word is not None:

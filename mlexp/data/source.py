@@ -23,6 +23,7 @@ import pyarrow as pa
 
 from mlexp.config.schema import Reading
 from mlexp.data.limits import check_size
+from mlexp.data.text import Text
 from mlexp.errors import Key, UserError
 
 OPENERS: dict[str, Callable[[Path], Any]] = {
@@ -40,6 +41,9 @@ HIDDEN = re.compile(r"\.(?!\.$)|__MACOSX")
 ARCHIVE = re.compile(r"\.(zip|tgz|tar(\.(gz|bz2|xz))?)$", re.IGNORECASE)
 CONTROL_CHARACTER = re.compile("[\x00-\x08\x0e-\x1a]")
 ENCODING_NAMES = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
+NAME_THE_ENCODING = "If it is text, name its `encoding`, such as cp1252, cp1250, shift_jis or utf-16-le."
+CHARACTERS_EXAMINED = 4096
+LARGE = 2**22
 
 
 @dataclass(frozen=True)
@@ -97,7 +101,7 @@ class Source:
     def error(self, message: str, line: int | None = None) -> UserError:
         return UserError(message, place=f"{self.path}:{line}" if line else str(self.path))
 
-    def content(self) -> bytes:
+    def content(self) -> memoryview:
         if self.inner_name is None:
             raise self.error("it holds several files. Name one of them, or match them with a glob.")
         if self.is_archive:
@@ -107,37 +111,35 @@ class Source:
                 data = self._read_within_limit(stream)
         else:
             with self.reporting_damage():
-                check_size(self.path.stat().st_size, self.path)
-                data = self.path.read_bytes()
+                check_size(size := self.path.stat().st_size, self.path)
+                # Arrow's memory fills four times as fast as Python's, but it cannot read a pipe.
+                data = pa.OSFile(str(self.path)).read_buffer() if size > LARGE else self.path.read_bytes()
             self._hashing = self.background.submit(hashlib.sha256, data)
-        if not data or data.isspace():
+        if not re.search(rb"\S", data):
             raise self.error("the file is empty. Export or download it again.")
-        return data
+        return memoryview(data).cast("B")
 
     def text(self) -> str:
         """The content, with `\\n` for every line end."""
-        return self.decode(self.content(), str(self.path))
+        return self.decode(bytes(self.content()), str(self.path))
 
-    def text_and_utf8(self) -> tuple[str, bytes]:
-        """The text, and the same as bytes for Arrow. Most files hold just those already."""
-        data = self.content()
-        text = self.decode(data, str(self.path))
-        is_same = self.encodings == {"UTF-8"} and b"\r" not in data and not data.startswith(codecs.BOM_UTF8)
-        return text, data if is_same else text.encode()
+    def utf8(self) -> Text:
+        """The content for Arrow. A large file that is UTF-8 already is not copied."""
+        data, place = self.content(), str(self.path)
+        if len(data) > LARGE and not self.reading.encoding and Text(data).is_valid():
+            self._accept(Text(data).start(CHARACTERS_EXAMINED), "UTF-8", place)
+            return Text(data[3:] if data[:3] == codecs.BOM_UTF8 else data)
+        return Text.of(self.decode(bytes(data), place))
 
     def decode(self, data: bytes, place: str) -> str:
-        remedy = "If it is text, name its `encoding`, such as cp1252, cp1250, shift_jis or utf-16-le."
         if encoding := self.reading.encoding:
             text = self._decode_as(encoding, data, place)
         elif match := charset_normalizer.from_bytes(data, cp_isolation=list(ENCODING_NAMES)).best():
             text, encoding = str(match), ENCODING_NAMES[match.encoding]
         else:
-            raise UserError(
-                f"it is binary, or not clearly in UTF-8, UTF-16 or Windows-1252. {remedy}", place=place
-            )
-        if len(CONTROL_CHARACTER.findall(start := text[:4096])) > 1 + len(start) // 20:
-            raise UserError(f"it looks like a binary file. {remedy}", place=place)
-        self.encodings.add(encoding)
+            message = f"it is binary, or not clearly in UTF-8, UTF-16 or Windows-1252. {NAME_THE_ENCODING}"
+            raise UserError(message, place=place)
+        self._accept(text[:CHARACTERS_EXAMINED], encoding, place)
         text = text.removeprefix("\ufeff")
         return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
@@ -163,6 +165,11 @@ class Source:
         for name, data in self.members():
             digest.update(repr((name.as_posix(), len(data))).encode() + data)
         return digest.hexdigest()
+
+    def _accept(self, start: str, encoding: str, place: str) -> None:
+        if len(CONTROL_CHARACTER.findall(start)) > 1 + len(start) // 20:
+            raise UserError(f"it looks like a binary file. {NAME_THE_ENCODING}", place=place)
+        self.encodings.add(encoding)
 
     def _entries(self) -> Iterator[tuple[str, int, Callable[[], Any]]]:
         if self.path.is_dir():

@@ -20,6 +20,8 @@ Say = Callable[[str], None]
 
 NO_STRING = pa.scalar(None, pa.string())
 EMPTY_STRING = pa.scalar("")
+NO_BREAK_BYTE, FIRST_COMBINING_BYTE = 0xC2, 0xCC
+"""In UTF-8, how the no-break space and the first combining accent begin. All below it is in normal form."""
 
 
 @dataclass(frozen=True)
@@ -145,20 +147,33 @@ def trimmed(strings: pa.Array | pa.ChunkedArray) -> pa.Array:
     """Without the spaces around each cell, with null for a blank, and with one form of each accent."""
     if isinstance(strings, pa.ChunkedArray):
         strings = strings.chunk(0) if strings.num_chunks == 1 else strings.combine_chunks()
-    if characters(strings).max(initial=0) > 127:
-        strings = pc.replace_substring(pc.utf8_normalize(strings, "NFC"), "\xa0", " ")
-    else:
-        first, last, lengths = edges(strings)
-        if np.count_nonzero((first > 32) & (last > 32) & (lengths > 0)) == len(strings) - strings.null_count:
-            return strings
+    if (highest := characters(strings).max(initial=0)) >= FIRST_COMBINING_BYTE:
+        strings = pc.utf8_normalize(strings, "NFC")
+    if highest >= FIRST_COMBINING_BYTE or (highest > 127 and has_byte(strings, NO_BREAK_BYTE)):
+        strings = pc.replace_substring(strings, "\xa0", " ")
+    elif _filled_without_padding(strings) == len(strings) - strings.null_count:
+        return strings
     strings = pc.utf8_trim_whitespace(strings)
     return blanked(strings, pc.equal(strings, EMPTY_STRING))
+
+
+def _filled_without_padding(strings: pa.Array) -> int:
+    if characters(strings).min(initial=127) > 32:
+        offsets = _offsets(strings)
+        return int(np.count_nonzero(offsets[1:] != offsets[:-1]))
+    first, last, lengths = edges(strings)
+    return int(np.count_nonzero((first > 32) & (last > 32) & (lengths > 0)))
 
 
 def characters(strings: pa.Array) -> np.ndarray:
     """The bytes of all the cells, end to end. A look at them often spares a pass over the cells."""
     offsets = _offsets(strings)
     return np.frombuffer(strings.buffers()[2] or b"", np.uint8)[offsets[0] : offsets[-1]]
+
+
+def has_byte(strings: pa.Array, byte: int) -> bool:
+    content, step = characters(strings), 2**18
+    return any(byte in content[start : start + step].tobytes() for start in range(0, len(content), step))
 
 
 def edges(strings: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -182,7 +197,8 @@ def blanked(strings: pa.Array, mask: pa.Array) -> pa.Array:
 def distinct(strings: pa.Array) -> tuple[pa.Array, np.ndarray]:
     """The distinct values in order of appearance, and each row's position among them; -1 for a null."""
     encoded = strings.dictionary_encode()
-    return encoded.dictionary, encoded.indices.fill_null(-1).to_numpy()
+    positions = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
+    return encoded.dictionary, positions.to_numpy()
 
 
 def spread(strings: pa.Array, size: int) -> pa.Array:

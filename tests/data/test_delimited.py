@@ -10,7 +10,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
-from mlexp.data.readers import dialect
+from mlexp.data import source
+from mlexp.data.readers import quotes
+from mlexp.data.readers.dialect import Dialect
+from mlexp.data.text import Text
 from mlexp.data.threads import FEWEST_ROWS
 
 CLEAN = "city,size,label\nZürich,1.5,yes\nSão Paulo,20,no\nParis,3,yes\nZürich,4,no\n"
@@ -159,7 +162,7 @@ def test_an_unnamed_index_is_an_id(read):
 
 
 def test_a_long_file_is_read_on_threads_as_a_short_one_is(read, refusal, monkeypatch):
-    monkeypatch.setattr(dialect, "BYTES_PER_PIECE", 100_001)
+    monkeypatch.setattr(quotes, "BYTES_PER_PIECE", 100_001)
     header, rows, times = "a,b,c\n", '1.5 ,Yes,"x, y"\n,yes,Z\n3,yes,z1\n4,no,Z1\n', FEWEST_ROWS // 4
     short, threads = read(header + rows * 2), threading.active_count()
     long = read(header + rows * times)
@@ -168,6 +171,36 @@ def test_a_long_file_is_read_on_threads_as_a_short_one_is(read, refusal, monkeyp
     assert long.notes[1:] == short.notes[1:]
     assert long.files[0]["sha256"] == hashlib.sha256(Path(long.files[0]["path"]).read_bytes()).hexdigest()
     assert f"rows.csv:{4 * times + 2}: a cell opens with" in refusal(header + rows * times + '5,no,"x, ')
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_large_file_is_decoded_as_a_small_one_is(read, monkeypatch, encoding, end):
+    content = f'Survey\n{CLEAN}"Den\nHaag",5,no\n'.replace("\n", end).encode(encoding)
+    small = read(content)
+    monkeypatch.setattr(source, "LARGE", 10)
+    large = read(content)
+    assert list(large.frame["city"]) == ["Zürich", "São Paulo", "Paris", "Zürich", "Den\nHaag"]
+    assert_frame_equal(large.frame, small.frame)
+    assert (large.notes, large.files) == (small.notes, small.files)
+
+
+def test_a_large_binary_file_is_refused(refusal, monkeypatch):
+    monkeypatch.setattr(source, "LARGE", 10)
+    assert "binary" in refusal(bytes(range(9)) * 50)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_fault_below_cells_of_several_lines_is_placed_on_its_line(refusal, end):
+    content = 'a,b,n\n"x\ny","x\n\ny",1\nx,,2\n"x\ny",y,inf\n'.replace("\n", end)
+    assert "rows.csv:7: column 'n' has 'inf'" in refusal(content)
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.lists(st.sampled_from(['"', '"a"', '","', "a", ",", ",", " ", "\n", "\r\n"]), max_size=8))
+def test_the_quick_look_at_quotes_agrees_with_the_grammar(pieces):
+    text, commas = Text.of("".join(pieces)), Dialect(",")
+    assert quotes.are_tidy(text, commas) == quotes.pair_up(text, commas, padded=False, across_lines=False)
 
 
 ROWS = 12

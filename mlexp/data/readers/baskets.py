@@ -1,9 +1,11 @@
 """Baskets: the items of one on each line."""
 
 from mlexp.data.formats import Format
+from mlexp.data.readers import quotes
 from mlexp.data.readers.dialect import Dialect, given_mark
 from mlexp.data.source import Source
 from mlexp.data.table import Table, array_of, on_lines
+from mlexp.data.text import Text
 
 
 def read(source: Source) -> Table:
@@ -11,10 +13,11 @@ def read(source: Source) -> Table:
     commonest = max("\t;|,", key=text.count)
     separator = given_mark(source, "separator") or (commonest if commonest in text else " ")
     dialect = Dialect(separator, '"' if quote is None else quote or None)
-    if not dialect.quotes_pair_up(text.encode()):
+    lines = Text.of(text)
+    if not quotes.pair_up(lines, dialect):
         dialect = Dialect(separator, None)
     first_line = (source.reading.skip_rows or 0) + bool(source.reading.header) + 1
-    baskets = {line: row for line, row in dialect.rows(text) if line >= first_line and "".join(row).strip()}
+    baskets = {line: row for line, row in dialect.rows(lines) if line >= first_line and "".join(row).strip()}
     items = array_of(list(baskets.values()))
     return Table.of({"items": items}, on_lines(source.path, list(baskets)), remarks=[str(dialect)])
 

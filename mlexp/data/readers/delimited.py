@@ -6,16 +6,19 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from mlexp.data.formats import Format
 from mlexp.data.header import Row, Start, assemble, find_start
 from mlexp.data.limits import check_columns
 from mlexp.data.names import folded
-from mlexp.data.readers.dialect import LINE, Dialect, sniff
+from mlexp.data.readers import quotes
+from mlexp.data.readers.dialect import Dialect, sniff
 from mlexp.data.readers.tokens import read_plain
 from mlexp.data.source import Source
-from mlexp.data.table import Table, trimmed
+from mlexp.data.table import Table, characters, trimmed
+from mlexp.data.text import Text
 from mlexp.data.threads import FEWEST_ROWS, side_by_side
 from mlexp.errors import UserError
 
@@ -34,12 +37,12 @@ OTHER_FORMATS = {
 
 
 def read(source: Source) -> Table:
-    text, content = source.text_and_utf8()
+    text = source.utf8()
     if _is_plain_sentences(text, source):
-        return read_plain(text, source)
-    _refuse_other_formats(text[:10_000], source)
+        return read_plain(text.whole(), source)
+    _refuse_other_formats(text.start(10_000), source)
     dialect = sniff(text, source)
-    is_tidy = dialect.quotes_are_tidy(content)
+    is_tidy = quotes.are_tidy(text, dialect)
     settled = dialect if is_tidy else _settle_quotes(text, dialect, source)
     head = settled.head(text, source.reading.skip_rows or 0)
     start = find_start([row for _, row in head], source)
@@ -47,11 +50,9 @@ def read(source: Source) -> Table:
     if start.first_data_row >= len(head):
         raise source.error("it has a header but no rows. Export it again, or set `header: false`.")
     first_line = head[start.first_data_row][0]
-    body = None
-    if (is_tidy or not settled.quote) and settled.separator not in " \x1f" and start.width > 1:
-        body = _read_regular(content, settled, start.width, first_line)
+    body = _read_regular(text, settled, start.width, first_line, bool(settled.quote) and not is_tidy)
     chunks, lines = body or _read_any(text, settled, start, first_line, source)
-    del text, content, body
+    del text, body
     table = assemble(_trimmed_columns(chunks, len(lines)), start, lines, source)
     table.separator = settled.separator
     quoting = {None: ["quote marks read as text"], "'": ["single quotes"]}.get(settled.quote, [])
@@ -75,11 +76,11 @@ def _trimmed_columns(columns: list[pa.ChunkedArray], rows: int) -> list[pa.Array
     return [column for batch in side_by_side(trim, batches, rows >= FEWEST_ROWS) for column in batch]
 
 
-def _is_plain_sentences(text: str, source: Source) -> bool:
+def _is_plain_sentences(text: Text, source: Source) -> bool:
     if not (like := source.like) or not like.sequence or not source.suffix == ".txt" != like.suffix:
         return False
-    start = folded(text[:1000])
-    return "\t" not in text and not all(folded(name) in start for name in like.inputs)
+    start = folded(text.start(1000))
+    return "\t" not in text.whole() and not all(folded(name) in start for name in like.inputs)
 
 
 def _refuse_other_formats(start: str, source: Source) -> None:
@@ -90,7 +91,7 @@ def _refuse_other_formats(start: str, source: Source) -> None:
         raise source.error("it is a web page or XML, not a table. Download the raw file.")
 
 
-def _settle_quotes(text: str, dialect: Dialect, source: Source) -> Dialect:
+def _settle_quotes(text: Text, dialect: Dialect, source: Source) -> Dialect:
     """Quotes may span lines, be escaped with a backslash, or be plain text. No row may be swallowed."""
     plain = replace(dialect, quote=None)
     may_be_text = source.reading.quote is None
@@ -98,12 +99,12 @@ def _settle_quotes(text: str, dialect: Dialect, source: Source) -> Dialect:
     if (
         may_be_text
         and dialect.separator == "\t"
-        and not _has_padded_quotes(text)
+        and not quotes.pair_up(text, Dialect("\t"), across_lines=False)
         and _is_regular(text, plain)
     ):
         return plain
     for candidate in (dialect, replace(dialect, escape="\\")):
-        if candidate.quotes_pair_up(text.encode()):
+        if quotes.pair_up(text, candidate):
             return candidate
     if may_be_text and _is_regular(text, plain):
         return plain
@@ -120,31 +121,36 @@ def _settle_quotes(text: str, dialect: Dialect, source: Source) -> Dialect:
     return dialect
 
 
-def _has_padded_quotes(text: str) -> bool:
-    return Dialect("\t").quotes_are_tidy(re.sub(r" *(\t|\n) *", r"\1", text).encode())
-
-
-def _is_regular(text: str, dialect: Dialect) -> bool:
+def _is_regular(text: Text, dialect: Dialect) -> bool:
     """Whether every line under the titles has the same number of separators."""
-    counts = [line[0].count(dialect.separator) for line in LINE.finditer(text) if not line[0].isspace()]
+    counts = [line.count(dialect.separator) for line in text.open() if not line.isspace()]
     titles = next((index for index, count in enumerate(counts) if count), 0)
     return len(set(counts[titles:])) == 1
 
 
-def _read_regular(content: bytes, dialect: Dialect, width: int, first_line: int) -> Body | None:
-    """The body, if each line is a row of the right length."""
+def _read_regular(
+    text: Text, dialect: Dialect, width: int, first_line: int, across_lines: bool
+) -> Body | None:
+    """The body, if every row has the right length, in a dialect that Arrow reads as Python does."""
+    if width == 1 or dialect.separator in " \x1f" or dialect.escape:
+        return None
+    if across_lines and not quotes.pair_up(text, dialect, padded=False):
+        return None
     names = [str(position) for position in range(width)]
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(content),
+            pa.BufferReader(text.content),
             pyarrow.csv.ReadOptions(
                 column_names=names,
                 skip_rows=first_line - 1,
-                use_threads=len(content) > 2**24,
-                block_size=max(2**22, 2000 * width),
+                use_threads=len(text.content) > 2**22,
+                block_size=max(2**21, 2000 * width),
             ),
             pyarrow.csv.ParseOptions(
-                delimiter=dialect.separator, quote_char=dialect.quote or False, ignore_empty_lines=False
+                delimiter=dialect.separator,
+                quote_char=dialect.quote or False,
+                ignore_empty_lines=False,
+                newlines_in_values=across_lines,
             ),
             pyarrow.csv.ConvertOptions(
                 check_utf8=False,
@@ -155,10 +161,20 @@ def _read_regular(content: bytes, dialect: Dialect, width: int, first_line: int)
         )
     except ValueError:
         return None
-    return table.columns, np.arange(first_line, first_line + table.num_rows)
+    body = table.columns, np.arange(first_line, first_line + table.num_rows)
+    return _with_line_breaks(*body) if across_lines else body
 
 
-def _read_any(text: str, dialect: Dialect, start: Start, first_line: int, source: Source) -> Body:
+def _with_line_breaks(columns: list[pa.ChunkedArray], lines: np.ndarray) -> Body:
+    """Each break inside a cell becomes `\\n`, and moves the later rows down a line."""
+    for position, column in enumerate(columns):
+        if any(characters(chunk).min(initial=255) <= ord("\r") for chunk in column.chunks):
+            columns[position] = pc.replace_substring(pc.replace_substring(column, "\r\n", "\n"), "\r", "\n")
+            lines[1:] += pc.count_substring(columns[position], "\n").fill_null(0).to_numpy().cumsum()[:-1]
+    return columns, lines
+
+
+def _read_any(text: Text, dialect: Dialect, start: Start, first_line: int, source: Source) -> Body:
     batches: list[list[pa.Array]] = []
     rows: list[Row] = []
     lines = []

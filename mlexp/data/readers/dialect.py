@@ -2,18 +2,14 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import islice, pairwise
-
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
+from itertools import islice
 
 from mlexp.data.header import ROWS_SAMPLED, Row, are_values, usual_width
 from mlexp.data.names import match_column
 from mlexp.data.source import Source
-from mlexp.data.threads import side_by_side
+from mlexp.data.text import Text
 from mlexp.errors import UserError
 
 NO_SEPARATOR = "\x1f"
@@ -21,8 +17,6 @@ SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "spa
 """Of those that fit equally well, the first wins: commas turn up in cells more often than tabs do."""
 SPELLED_SEPARATORS = {name: mark for mark, name in SEPARATORS.items()} | {"\\t": "\t", "whitespace": " "}
 CHARACTERS_SAMPLED = 300_000
-BYTES_PER_PIECE = 2**23
-LINE = re.compile(r".*\n|.+")
 
 
 @dataclass(frozen=True)
@@ -36,10 +30,10 @@ class Dialect:
             return "a cell to a line"
         return f"{SEPARATORS.get(self.separator, repr(self.separator))}-separated"
 
-    def rows(self, text: str, strict: bool = False) -> Iterator[tuple[int, Row]]:
+    def rows(self, text: Text, strict: bool = False) -> Iterator[tuple[int, Row]]:
         """Each row, with the line on which it starts."""
         csv.field_size_limit(2**31 - 1)
-        lines = (line[0] for line in LINE.finditer(text))
+        lines: Iterable[str] = text.open()
         if self.separator == " ":
             lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
         reader = csv.reader(
@@ -56,7 +50,7 @@ class Dialect:
             yield line, row
             line = reader.line_num + 1
 
-    def head(self, text: str, extra_rows: int = 0) -> list[tuple[int, Row]]:
+    def head(self, text: Text, extra_rows: int = 0) -> list[tuple[int, Row]]:
         """The first rows, trimmed; fewer where they are long."""
         head, size = [], 0
         for line, row in islice(self.rows(text), ROWS_SAMPLED + extra_rows):
@@ -66,39 +60,13 @@ class Dialect:
                 break
         return head
 
-    def quotes_pair_up(self, content: bytes) -> bool:
-        """Whether each cell that opens with a quote ends with one."""
-        return self._pair_up(content, (0, len(content)), tidily=False)
 
-    def quotes_are_tidy(self, content: bytes) -> bool:
-        """Whether they pair up on each line, unpadded. So a file can be checked in pieces of whole lines."""
-        cuts = (content.find(b"\n", near) + 1 for near in range(0, len(content), BYTES_PER_PIECE)[1:])
-        spans = list(pairwise(sorted({0, *cuts, len(content)})))
-        return all(
-            side_by_side(lambda span: self._pair_up(content, span, tidily=True), spans, len(spans) > 1)
-        )
-
-    def _pair_up(self, content: bytes, span: tuple[int, int], tidily: bool) -> bool:
-        if not self.quote or content.find(self.quote.encode(), *span) < 0:
-            return True
-        separator, quote = (rf"\x{{{ord(mark):x}}}" for mark in (self.separator, self.quote))
-        padding, barred = ("", r"\n") if tidily else (" *", "")
-        inside = rf"[^{quote}\\]|\\." if self.escape else rf"[^{quote}{barred}]"
-        quoted = rf"{padding}{quote}(?:{inside}|{quote}{quote})*{quote}{padding}"
-        cell = rf"(?:{quoted}| *(?:[^ {quote}{separator}\n][^{separator}\n]*)?)"
-        offsets = np.array(span, np.int64)
-        whole = pa.Array.from_buffers(
-            pa.large_string(), 1, [None, pa.py_buffer(offsets), pa.py_buffer(content)]
-        )
-        return pc.match_substring_regex(whole, rf"(?s)^(?:{cell}[{separator}\n])*{cell}$")[0].as_py()
-
-
-def sniff(text: str, source: Source) -> Dialect:
+def sniff(text: Text, source: Source) -> Dialect:
     """The dialect under which the first rows are most alike in length."""
     quote, separator = given_mark(source, "quote"), given_mark(source, "separator")
-    if declared := re.match(r'"?sep=(.)"?\n', text):
+    sample = text.start(max(CHARACTERS_SAMPLED, 3 * len(text.open().readline())))
+    if declared := re.match(r'"?sep=(.)"?\n', sample):
         separator = separator or declared[1]
-    sample = text[: max(10 * CHARACTERS_SAMPLED, 3 * text.find("\n"))]
     # The separator that was set for the training file need not hold for a later one.
     if source.like and separator and separator not in sample:
         separator = None
@@ -109,7 +77,8 @@ def sniff(text: str, source: Source) -> Dialect:
     ]
     if separator:
         return candidates[0]
-    fits = {dialect: _fit(dialect, sample, source) for dialect in candidates}
+    start = text.pieces(10 * len(sample))[0]
+    fits = {dialect: _fit(dialect, start, source) for dialect in candidates}
     best = max(fits, key=fits.__getitem__, default=None)
     regularity = fits[best][0] if best else 0
     if source.like and _is_one_column(sample, source, regularity):
@@ -138,7 +107,7 @@ def _likely_quote(sample: str, separator: str) -> str:
     return "'" if single > double else '"'
 
 
-def _fit(dialect: Dialect, sample: str, source: Source) -> tuple[float, float]:
+def _fit(dialect: Dialect, sample: Text, source: Source) -> tuple[float, float]:
     """The share of rows that have the usual length; then, for ties, of cells that are numbers or dates."""
     readings = [dialect, replace(dialect, quote=None)] if dialect.separator == "\t" else [dialect]
     regularity, values = max(_shares(reading, sample, source) for reading in readings)
@@ -148,7 +117,7 @@ def _fit(dialect: Dialect, sample: str, source: Source) -> tuple[float, float]:
     return (regularity if regularity > 0.3 or dialect.separator == "," else 0), values
 
 
-def _shares(dialect: Dialect, sample: str, source: Source) -> tuple[float, float]:
+def _shares(dialect: Dialect, sample: Text, source: Source) -> tuple[float, float]:
     rows = [row for _, row in dialect.head(sample)][source.reading.skip_rows or 0 :]
     rows = [row for row in rows if any(row) and not row[0].startswith("#")] or rows
     if not (width := usual_width([row for row in rows if len(row) > 1])):
