@@ -14,18 +14,19 @@ from pathlib import Path
 
 
 def publish_again(run: Path, runs_dir: Path) -> tuple[float, float]:
-    """Seconds for the imports, which a run makes while it waits for fits, and for the rest."""
+    """Seconds for the imports, which a run makes beside its others, and for the rest."""
     from mlexp.commands.options import Options
-    from mlexp.commands.publish import prepare, publish
+    from mlexp.commands.painter import Painter, paint
+    from mlexp.commands.publish import publish
     from mlexp.commands.run import load_run
     from mlexp.runs.folder import RunFolder
 
     page = load_run(run).page
     started = time.perf_counter()
     if not runs_dir.exists():
-        prepare()
+        paint([], None, 1)
     prepared = time.perf_counter()
-    publish(RunFolder.start(runs_dir, "compare", "again"), page, Options(runs_dir))
+    publish(RunFolder.start(runs_dir, "compare", "again"), page, Painter(Options(runs_dir)))
     return prepared - started, time.perf_counter() - prepared
 
 

@@ -14,16 +14,17 @@ from mlexp.results.analysis import analysis_page
 from mlexp.runs.folder import RunFolder, file_name
 
 if TYPE_CHECKING:
-    from mlexp.commands.options import Options
+    from mlexp.commands.painter import Painter
 
 
-def analyze(experiment: Experiment, options: Options) -> Run:
-    pages, files = {}, []
+def analyze(experiment: Experiment, painter: Painter) -> Run:
+    pages, files, options = {}, [], painter.options
     with experiment.located():
         for name, config in experiment.datasets().items():
             dataset = load(config, to_learn=False)
             duplicates = experiment.evaluation.duplicates
             pages[name] = analysis_page(dataset, experiment.analysis, duplicates, experiment.seed)
+            painter.begin(pages[name].tables)
             files += [file for file in dataset.files if file not in files]
 
     for name, page in pages.items():
@@ -36,7 +37,7 @@ def analyze(experiment: Experiment, options: Options) -> Run:
     with RunFolder.start(options.runs_dir, "analyze", experiment.name) as folder:
         folder.write_config(yaml_io.dump(experiment.resolved()))
         folder.record(data=files)
-        return publish(folder, _as_one(experiment.name, pages), options)
+        return publish(folder, _as_one(experiment.name, pages), painter)
 
 
 def _as_one(name: str, pages: dict[str, Page]) -> Page:

@@ -4,6 +4,7 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from mlexp.commands.fitting import examine_winner, hold_contest
+from mlexp.commands.painter import Painter
 from mlexp.commands.study import Study
 from mlexp.engine.engine import Engine, Resources
 from mlexp.engine.tuning import Tuner
@@ -26,15 +27,27 @@ class Outcome:
     failed: bool
 
 
-def conduct(
-    verb: str, name: str, study: Study, resources: Resources, screen: Screen, folder: RunFolder, part: str
-) -> Outcome:
+@dataclass(frozen=True)
+class Venue:
+    """Where a study is fitted, shown and stored."""
+
+    resources: Resources
+    screen: Screen
+    painter: Painter
+    folder: RunFolder
+    part: str = ""
+    """The subfolder, in a run over several data sets."""
+
+
+def conduct(verb: str, name: str, study: Study, venue: Venue) -> Outcome:
+    resources, screen = venue.resources, venue.screen
     with closing(Engine(study.design.splitter, resources)) as engine:
         tuner = Tuner(engine, study.metrics[0])
         contest = hold_contest(study, tuner)
         ranking = rank(contest)
+        venue.painter.begin(ranking.tables)
         screen.tables(ranking.tables)
-        folder.write_frames(to_frames(contest), part)
+        venue.folder.write_frames(to_frames(contest), venue.part)
         page = ranking_page(
             TITLES[verb].format(name), verb, len(study.problem.dataset.parts["train"]), contest, ranking
         )
@@ -49,8 +62,9 @@ def conduct(
                 failed = True
                 page.findings.append(Finding("no-model", f"The fit on all rows failed: {final.error}"))
             elif verb != "crossval":
-                _save_model(study, evidence, blueprint, folder, part)
+                _save_model(study, evidence, blueprint, venue.folder, venue.part)
             _add_views(page, evidence, screen)
+    venue.painter.begin(page.tables)
     for note in ranking.notes:
         screen.note(note)
     screen.conclusion(page.findings, page.answer)

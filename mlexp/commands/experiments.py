@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from mlexp.commands.painter import Painter
 from mlexp.config.candidate import Candidate
 from mlexp.config.experiment import Experiment
 from mlexp.errors import UserError, no_such
@@ -51,9 +52,10 @@ def pipeline(experiment: Experiment) -> Any:
 
 def _run(verb: str, experiments: list[Experiment], options: Options) -> Run:
     checked = [(experiment, _checked(verb, experiment)) for experiment in experiments]
-    from mlexp.commands.running import run_studies
+    with Painter(options).helped() as painter:
+        from mlexp.commands.running import run_studies
 
-    return run_studies(verb, checked, options)
+        return run_studies(verb, checked, painter)
 
 
 def _checked(verb: str, experiment: Experiment) -> Candidates:

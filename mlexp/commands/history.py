@@ -35,9 +35,10 @@ def show(
     if not found.folder.has_results:
         raise UserError(f"the run has no results; its status is {found.status}.", place=str(found.path))
     if options.figures:
+        from mlexp.commands.painter import Painter
         from mlexp.commands.publish import write_figures
 
-        write_figures(found.path, found.page, replace(options, cache=False))
+        write_figures(found.path, found.page, Painter(replace(options, cache=False)))
     if table_format:
         options.screen.verbatim(_formatted(_chosen(found.page, table), table_format))
     elif table:

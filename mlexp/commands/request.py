@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mlexp.commands.options import Options
+from mlexp.commands.painter import Painter
 from mlexp.commands.run import Run
 from mlexp.config.experiment import Experiment, load_experiment
 from mlexp.errors import UserError, no_such
@@ -32,9 +33,10 @@ def perform(verb: str, sources: list[Any], arguments: Arguments, print_results: 
 
 def run_experiments(verb: str, experiments: list[Experiment], options: Options) -> Run:
     if verb == "analyze":
-        from mlexp.commands.analyze import analyze
+        with Painter(options).helped() as painter:
+            from mlexp.commands.analyze import analyze
 
-        return analyze(experiments[0], options)
+            return analyze(experiments[0], painter)
     from mlexp.commands.experiments import compare, crossval, train
 
     return {"train": train, "crossval": crossval, "compare": compare}[verb](experiments, options)

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from mlexp.commands.conducting import Outcome, conduct
+from mlexp.commands.conducting import Outcome, Venue, conduct
 from mlexp.commands.options import Options
+from mlexp.commands.painter import Painter
 from mlexp.commands.pairing import studies_of
-from mlexp.commands.publish import prepare, publish
+from mlexp.commands.publish import publish
 from mlexp.commands.run import Run
 from mlexp.commands.study import Study
 from mlexp.config import yaml_io
 from mlexp.config.experiment import Experiment
-from mlexp.engine.cache import Cache
 from mlexp.engine.engine import Resources
 from mlexp.engine.workers import core_count
 from mlexp.page import Page
@@ -28,8 +28,8 @@ if TYPE_CHECKING:
     from mlexp.commands.experiments import Candidates
 
 
-def run_studies(verb: str, checked: list[tuple[Experiment, Candidates]], options: Options) -> Run:
-    studies, screen = studies_of(verb, checked), options.screen
+def run_studies(verb: str, checked: list[tuple[Experiment, Candidates]], painter: Painter) -> Run:
+    studies, options, screen = studies_of(verb, checked), painter.options, painter.options.screen
     with _resources(options) as resources:
         experiments = [experiment for experiment, _ in checked]
         if len(experiments) == len(studies) == 1:
@@ -37,21 +37,22 @@ def run_studies(verb: str, checked: list[tuple[Experiment, Candidates]], options
                 study.experiment for study in studies.values()
             ]  # with any default models written in
         with _start(verb, experiments, list(studies.values()), options) as folder:
+            venue = Venue(resources, screen, painter, folder)
             if len(studies) == 1:
                 ((name, study),) = studies.items()
                 for note in study.notes:
                     screen.note(note)
-                outcomes = {name: conduct(verb, name, study, resources, screen, folder, "")}
+                outcomes = {name: conduct(verb, name, study, venue)}
                 page = outcomes[name].page
             else:
-                outcomes = dict(_conduct_each(verb, studies, resources, screen, folder))
+                outcomes = dict(_conduct_each(verb, studies, venue))
                 page = page_across(verb, outcomes)
                 screen.page(page)
             folder.record(fits={"fitted": resources.fitted, "reused": resources.reused})
             if resources.reused:
                 screen.note(f"Fits: {resources.reused:,} from the cache, {resources.fitted:,} new.")
             status: Status = "failed" if any(outcome.failed for outcome in outcomes.values()) else "finished"
-            return publish(folder, page, options, "interrupted" if resources.interrupted else status)
+            return publish(folder, page, painter, "interrupted" if resources.interrupted else status)
 
 
 def page_across(verb: str, outcomes: dict[str, Outcome]) -> Page:
@@ -64,12 +65,9 @@ def page_across(verb: str, outcomes: dict[str, Outcome]) -> Page:
 
 @contextmanager
 def _resources(options: Options) -> Iterator[Resources]:
-    resources = Resources(
-        core_count(options.jobs), progress=options.screen.progress, meanwhile=cache(prepare)
-    )
+    resources = Resources(core_count(options.jobs), options.store, progress=options.screen.progress)
     with ExitStack() as stack:
-        if options.cache:
-            resources.cache = Cache(options.runs_dir)
+        if resources.cache:
             stack.callback(resources.cache.trim)
         if options.scheduler:
             from mlexp.engine.cluster import connect
@@ -90,13 +88,10 @@ def _start(verb: str, experiments: list[Experiment], studies: list[Study], optio
     return folder
 
 
-def _conduct_each(
-    verb: str, studies: dict[str, Study], resources: Resources, screen: Screen, folder: RunFolder
-) -> Iterator[tuple[str, Outcome]]:
+def _conduct_each(verb: str, studies: dict[str, Study], venue: Venue) -> Iterator[tuple[str, Outcome]]:
     """Each data set's details go to its own report, and the terminal gets one line."""
     for number, (name, study) in enumerate(studies.items(), start=1):
-        outcome = conduct(
-            verb, name, study, resources, Screen(quiet=True, results=False), folder, file_name(name)
-        )
-        screen.note(f"[{number}/{len(studies)}] {name}: {' '.join(outcome.page.answer[:1])}")
+        aside = replace(venue, screen=Screen(quiet=True, results=False), part=file_name(name))
+        outcome = conduct(verb, name, study, aside)
+        venue.screen.note(f"[{number}/{len(studies)}] {name}: {' '.join(outcome.page.answer[:1])}")
         yield name, outcome

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from mlexp.commands.conducting import Outcome
 from mlexp.commands.options import Options
+from mlexp.commands.painter import Painter
 from mlexp.commands.publish import publish
 from mlexp.commands.run import Run
 from mlexp.commands.running import page_across
@@ -40,7 +41,7 @@ def compare_runs(
         result.record(runs=[str(folder.path.absolute()) for folder in folders])
         for part, contest in contests.items():
             result.write_frames(to_frames(contest), part)
-        return publish(result, page, options)
+        return publish(result, page, Painter(options))
 
 
 def _contests(folder: RunFolder) -> dict[str, Contest]:

@@ -31,8 +31,6 @@ class Resources:
     cluster: Any = None
     """A Dask client."""
     progress: Progress = lambda description: nullcontext(lambda done, total: None)
-    meanwhile: Callable[[], None] = lambda: None
-    """Something useful for this process to do when the last fits leave a core free."""
     fitted: int = 0
     reused: int = 0
     interrupted: bool = False
@@ -92,7 +90,7 @@ class Engine:
             update(0, len(requests))
             jobs = self._planner.jobs(requests)
             pool = self._pool_for(jobs, list(requests.values()))
-            for finished, has_idle_core in scheduling.run(jobs, pool, self.timeout):
+            for finished in scheduling.run(jobs, pool, self.timeout):
                 fits.update(finished)
                 for key, fit in finished.items():
                     # A failure may be the machine's, so it is tried again next time.
@@ -100,8 +98,6 @@ class Engine:
                         resources.cache.put(key, fit)
                 resources.fitted += len(finished)
                 update(done := done + len(finished), len(requests))
-                if has_idle_core:
-                    resources.meanwhile()
 
     def _pool_for(self, jobs: list[Job], requests: list[Request]) -> Pool:
         blueprints = list(dict.fromkeys(request.blueprint for request in requests))

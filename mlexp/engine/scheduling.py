@@ -38,8 +38,8 @@ class Backlog:
         return deque([longest.pop()] if longest else [])
 
 
-def run(jobs: list[Job], pool: Pool, timeout: float | None) -> Iterator[tuple[dict[str, Fit], bool]]:
-    """Several times a second: the fits that have finished, by key, and whether a worker is idle."""
+def run(jobs: list[Job], pool: Pool, timeout: float | None) -> Iterator[dict[str, Fit]]:
+    """Several times a second: the fits that have finished, by key."""
     backlog = Backlog(jobs)
     running: dict[int, tuple[Job, float]] = {}
     finished: dict[str, Fit] = {}
@@ -48,7 +48,7 @@ def run(jobs: list[Job], pool: Pool, timeout: float | None) -> Iterator[tuple[di
             if slot not in running and (job := backlog.take(slot)):
                 pool.submit(slot, job)
                 running[slot] = job, time.monotonic()
-        yield finished, len(running) < pool.size
+        yield finished
         if not running:
             return
         finished = {}

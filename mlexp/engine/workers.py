@@ -72,8 +72,9 @@ class ThisProcess:
 class Processes:
     """A process for each slot. joblib's own pools end every job when one worker dies."""
 
-    def __init__(self, work: Work, size: int) -> None:
-        self.work, self.size = work, size
+    def __init__(self, work: Work, size: int, writes_bytecode: bool = False) -> None:
+        """By default no bytecode is written: a plug-in's would outlive an edit that keeps its date."""
+        self.work, self.size, self.writes_bytecode = work, size, writes_bytecode
         self.workers: dict[int, tuple[Any, Connection]] = {}
         self.busy: set[int] = set()
 
@@ -122,7 +123,7 @@ class Processes:
             context = get_context("loky")  # unlike `spawn`, it does not run the user's script again
         ours, theirs = multiprocessing.Pipe()
         work = self.work if FORKS else cloudpickle.dumps(self.work)
-        process = context.Process(target=_serve, args=(work, theirs, os.getpid()))
+        process = context.Process(target=_serve, args=(work, theirs, os.getpid(), self.writes_bytecode))
         # The threads that Python warns of are idle pools of BLAS and Arrow, which survive a fork.
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             process.start()
@@ -132,12 +133,12 @@ class Processes:
         return process, ours
 
 
-def _serve(work: Any, pipe: Connection, parent: int) -> None:
+def _serve(work: Any, pipe: Connection, parent: int, writes_bytecode: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
     gc.freeze()  # collecting would copy every page shared with the parent
     gc.set_threshold(2_000)
-    sys.dont_write_bytecode = True  # a plug-in's bytecode would outlive an edit that keeps its date
+    sys.dont_write_bytecode |= not writes_bytecode
     os.dup2(2, 1)  # standard output is for results, whatever a model prints
     if isinstance(work, bytes):
         work = pickle.loads(work)

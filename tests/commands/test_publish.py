@@ -10,6 +10,7 @@ import pytest
 from mlexp.commands import history
 from mlexp.commands import publish as publishing
 from mlexp.commands.options import Options
+from mlexp.commands.painter import Painter
 from mlexp.commands.run import load_run
 from mlexp.errors import UserError
 from mlexp.page import Chart, Page
@@ -34,7 +35,7 @@ def options(tmp_path, monkeypatch):
 def published(options, page=PAGE):
     folder = RunFolder.start(options.runs_dir, "compare", "demo")
     folder.write_config("name: demo\n")
-    return publishing.publish(folder, page, replace(options, screen=Screen(results=False)))
+    return publishing.publish(folder, page, Painter(replace(options, screen=Screen(results=False))))
 
 
 def test_the_files_of_a_run(options):
@@ -64,7 +65,9 @@ def test_a_figure_that_cannot_be_drawn_does_not_lose_the_run(options, capsys):
 
 
 def test_the_user_is_told_where_the_report_is(options, capsys):
-    run = publishing.publish(RunFolder.start(options.runs_dir, "analyze", "demo"), Page("Demo"), options)
+    run = publishing.publish(
+        RunFolder.start(options.runs_dir, "analyze", "demo"), Page("Demo"), Painter(options)
+    )
     assert capsys.readouterr().out.split() == [
         "Saved",
         "in",
@@ -84,11 +87,11 @@ def test_a_rerun_and_show_need_neither_matplotlib_nor_scikit_learn(options):
     script = f"""
 import sys
 from pathlib import Path
-from mlexp.commands import history, options, publish
+from mlexp.commands import history, options, painter, publish
 from mlexp.runs.folder import RunFolder
 options = options.Options(Path({str(options.runs_dir)!r}))
 page = history.show("latest", options).page
-publish.publish(RunFolder.start(options.runs_dir, "compare", "again"), page, options)
+publish.publish(RunFolder.start(options.runs_dir, "compare", "again"), page, painter.Painter(options))
 assert not {{"matplotlib", "sklearn"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)

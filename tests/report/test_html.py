@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from mlexp.commands.options import Options
+from mlexp.commands.painter import Painter
 from mlexp.commands.publish import publish
 from mlexp.commands.run import load_run
 from mlexp.page import Finding, Page
@@ -113,7 +114,7 @@ def test_a_phone_needs_no_sideways_scrolling(opened):
 
 def test_the_report_of_a_real_comparison(browser, tmp_path):
     page = load_run(Path(__file__).parents[1] / "runs/stored/version_1/compare").page
-    run = publish(RunFolder.start(tmp_path, "compare", "penguins"), page, Options(tmp_path, jobs=1))
+    run = publish(RunFolder.start(tmp_path, "compare", "penguins"), page, Painter(Options(tmp_path, jobs=1)))
     with watched(browser, run.path / "report.html") as tab:
         assert tab.locator("img").count() == sum(shown.chart is not None for shown in page.tables) > 3
         assert tab.locator("#leaderboard b").first.inner_text() == run.metrics["best"]

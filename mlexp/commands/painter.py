@@ -1,0 +1,110 @@
+"""Figures, from the cache or drawn beside the rest of a run."""
+
+from __future__ import annotations
+
+import multiprocessing
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from functools import partial
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from mlexp.engine.workers import Lost, Processes, core_count, parallel_map
+from mlexp.report.drawing import Drawing, draw, drawing_key, is_drawn
+
+if TYPE_CHECKING:
+    from mlexp.commands.options import Options
+    from mlexp.page import Table
+
+FIGURES_AT_ONCE = 64
+"""Progress is told after each batch."""
+
+
+def paint(tables: list[Table], vector_format: str | None, jobs: int | None) -> list[Drawing]:
+    from mlexp.report import charts
+
+    charts.warm_up()
+    return parallel_map(partial(draw, vector_format=vector_format), tables, jobs)
+
+
+class Painter:
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self._paint = partial(paint, vector_format=options.figures, jobs=options.jobs)
+        self._done: dict[str, Drawing] = {}
+        self._waiting: dict[str, Table] = {}
+        self._helper: Processes | None = None
+        self._with_helper: list[str] = []
+
+    @contextmanager
+    def helped(self) -> Iterator[Painter]:
+        """With a second process, which imports matplotlib while this one imports scikit-learn."""
+        is_warm = "scipy" in sys.modules or multiprocessing.current_process().daemon
+        if is_warm or core_count(self.options.jobs) == 1:
+            yield self
+            return
+        import pandas  # noqa: F401 (both need it, so it comes before the fork)
+
+        with closing(Processes(self._paint, 1, writes_bytecode=True)) as self._helper:
+            self._hand_over([])
+            yield self
+
+    def begin(self, tables: Iterable[Table]) -> None:
+        """Let the helper start on these, if it is free."""
+        if self._helper:
+            self._order(list(filter(is_drawn, tables)))
+            self._collect(0)
+            if self._waiting and not self._helper.busy:
+                self._hand_over(self._next_batch())
+
+    def finish(self, tables: list[Table]) -> list[Drawing]:
+        keys, options = self._order(tables), self.options
+        if total := len(self._waiting):
+            with options.screen.progress("Drawing figures") as update:
+                while self._waiting:
+                    update(total - len(self._waiting), total)
+                    self._advance()
+        return [self._done[key] for key in keys]
+
+    def _order(self, tables: list[Table]) -> list[str]:
+        keys, cache = [drawing_key(table, self.options.figures) for table in tables], self.options.store
+        for key, table in zip(keys, tables, strict=True):
+            if key not in self._done and key not in self._waiting:
+                if drawing := cache and cache.get(key):
+                    self._done[key] = drawing
+                else:
+                    self._waiting[key] = table
+        return keys
+
+    def _next_batch(self) -> list[str]:
+        # The largest first, so that no core is left alone with it at the end.
+        return sorted(islice(self._waiting, FIGURES_AT_ONCE), key=lambda key: -self._waiting[key].frame.size)
+
+    def _advance(self) -> None:
+        if self._helper is None:
+            keys = self._next_batch()
+            self._keep(keys, self._paint([self._waiting[key] for key in keys]))
+        elif self._helper.busy:
+            self._collect(1)
+        else:
+            self._hand_over(self._next_batch())
+
+    def _hand_over(self, keys: list[str]) -> None:
+        assert self._helper
+        self._with_helper = keys
+        self._helper.submit(0, [self._waiting[key] for key in keys])
+
+    def _collect(self, seconds: float) -> None:
+        for _, drawings in self._helper.collect(seconds) if self._helper else ():
+            if isinstance(drawings, Lost):
+                self._helper = None
+            else:
+                self._keep(self._with_helper, drawings)
+
+    def _keep(self, keys: list[str], drawings: list[Drawing]) -> None:
+        for key, drawing in zip(keys, drawings, strict=True):
+            del self._waiting[key]
+            self._done[key] = drawing
+            if self.options.store and drawing.png:
+                self.options.store.put(key, drawing)
