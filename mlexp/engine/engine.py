@@ -9,7 +9,7 @@ from typing import Any
 from mlexp.engine import scheduling
 from mlexp.engine.cache import Cache
 from mlexp.engine.fit import Fit
-from mlexp.engine.jobs import Job, Request
+from mlexp.engine.jobs import Job, Request, with_spare_cores
 from mlexp.engine.measuring import Measurements
 from mlexp.engine.planning import Planner
 from mlexp.engine.splits import Splitter
@@ -90,6 +90,8 @@ class Engine:
             update(0, len(requests))
             jobs = self._planner.jobs(requests)
             pool = self._pool_for(jobs, list(requests.values()))
+            if not resources.cluster:
+                jobs = with_spare_cores(jobs, resources.cores)
             for finished in scheduling.run(jobs, pool, self.timeout):
                 fits.update(finished)
                 for key, fit in finished.items():

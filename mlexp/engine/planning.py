@@ -49,15 +49,15 @@ class Planner:
         families: dict[object, Job] = {}
         for key, request in requests.items():
             job = self._job(key, request)
-            shares = self.share and job.shortcut
+            shares = self.share and job.shortcut and not job.keep_model
             family = (job.problem, job.split_key, self.identity(request.blueprint).family) if shares else key
             families[family] = families[family].joined(job) if family in families else job
         return list(families.values())
 
     def _job(self, key: str, request: Request) -> Job:
         blueprint, split, entry = request.blueprint, request.split, request.blueprint.entry
-        # Shortcuts answer for one target, and leave no fitted model behind.
-        plain = request.keep_model or blueprint.problem.truth.values.ndim > 1 or bool(blueprint.foreign)
+        # Shortcuts answer for one target.
+        plain = blueprint.problem.truth.values.ndim > 1 or bool(blueprint.foreign)
         return Job(
             keys=[key],
             pipelines=[blueprint.pipeline],

@@ -14,7 +14,8 @@ SECONDS_BETWEEN_LOOKS = 0.2
 class Backlog:
     """A worker keeps to one split, whose features it holds, and then helps with another from the far end."""
 
-    def __init__(self, jobs: Iterable[Job]) -> None:
+    def __init__(self, jobs: list[Job], workers: int) -> None:
+        self.workers, self.seconds = workers, sum(job.seconds for job in jobs)
         by_split: dict[str, dict[str, list[Job]]] = {}
         for job in sorted(jobs, key=lambda job: -job.seconds):
             by_split.setdefault(job.split_key, {}).setdefault(job.features_key, []).append(job)
@@ -26,10 +27,20 @@ class Backlog:
     def take(self, slot: int) -> Job | None:
         if not self.claimed.get(slot):
             self.claimed[slot] = self.unclaimed.popleft() if self.unclaimed else self._steal()
-        return self.claimed[slot].popleft() if self.claimed[slot] else None
+        if not self.claimed[slot]:
+            return None
+        job = self.claimed[slot].popleft()
+        # A job that is more than a worker's share of what is left would keep the others waiting.
+        shares = round(self.workers * job.seconds / max(self.seconds, job.seconds, 1e-9))
+        self.seconds -= job.seconds
+        first, *others = job.divided(shares)
+        self.put_back(slot, others)
+        return first
 
     def put_back(self, slot: int, jobs: Iterable[Job]) -> None:
-        self.claimed[slot].extendleft(jobs)
+        for job in jobs:
+            self.claimed[slot].appendleft(job)
+            self.seconds += job.seconds
 
     def _steal(self) -> deque[Job]:
         longest = max(
@@ -40,7 +51,7 @@ class Backlog:
 
 def run(jobs: list[Job], pool: Pool, timeout: float | None) -> Iterator[dict[str, Fit]]:
     """Several times a second: the fits that have finished, by key."""
-    backlog = Backlog(jobs)
+    backlog = Backlog(jobs, pool.size)
     running: dict[int, tuple[Job, float]] = {}
     finished: dict[str, Fit] = {}
     while True:

@@ -18,6 +18,7 @@ from mlexp.engine.preparation import Preparation, Prepared, Watch, watched
 from mlexp.estimators.wrappers import takes_weights
 from mlexp.registry.outcomes import Predictions
 from mlexp.registry.problem import Problem
+from mlexp.registry.shortcuts import is_bare
 
 LONGEST_REASON = 400
 
@@ -45,6 +46,7 @@ class Workshop:
             except Exception as error:
                 return [failure(error)] * len(job.keys)
             problem = self.problems[job.problem]
+            prepared = replace(prepared, matrices=replace(prepared.matrices, cores=job.cores))
             fits = dict(_by_shortcut(job, problem, prepared))
             return [fits.get(at) or _plainly(job, problem, prepared, at) for at in range(len(job.keys))]
 
@@ -65,7 +67,7 @@ def failure(error: BaseException) -> Fit:
 
 
 def _by_shortcut(job: Job, problem: Problem, prepared: Prepared) -> Iterator[tuple[int, Fit]]:
-    if job.shortcut is None:
+    if job.shortcut is None or job.keep_model:
         return
     models = [pipeline.steps[-1][1] for pipeline in job.pipelines]
     served = job.shortcut.serve_family(models, prepared.matrices)
@@ -90,7 +92,10 @@ def _plainly(job: Job, problem: Problem, prepared: Prepared, position: int) -> F
         if job.partition:
             model.set_params(cv=job.partition)
         with watched() as watch:
-            model.fit(matrices.train, matrices.y, **_asked_for(model, problem, prepared))
+            if job.keep_model and job.shortcut and job.shortcut.fit and is_bare(model):
+                model = job.shortcut.fit(model, matrices)
+            else:
+                model.fit(matrices.train, matrices.y, **_asked_for(model, problem, prepared))
             predictions = None
             if len(job.split.held_out):
                 predictions = problem.task.predict(model, matrices.asked, problem.truth)

@@ -51,6 +51,7 @@ GRIDS = {
         "kernel": st.sampled_from(["rbf", "poly", "linear", "sigmoid"]),
         "tol": st.just(1e-7),
     },
+    "linear_svm": {"C": grid(0.01, 1, 10), "max_iter": st.just(100_000)},
 }
 WORDS = {"type": "tfidf", "columns": "advert", "ngram_range": {"grid": [[1, 1], [1, 2]]}, "min_df": 3}
 CHARACTERS = {
@@ -65,7 +66,9 @@ FEATURES = [
     {"ties": {"type": "one_hot", "columns": ["district", "agent"]}},
     {"numbers": {"type": "numeric", "columns": ["size", "age"]}, "words": WORDS},
     {"characters": CHARACTERS | {"weight": 0.2}},
+    {"rare_phrases": {"type": "tfidf", "columns": "advert", "ngram_range": [1, 5]}},
 ]
+FEATURES_FOR = {"knn": FEATURES[1:-1], "linear_svm": FEATURES[-2:]}
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -90,12 +93,12 @@ def test_predictions_are_those_of_the_plain_pipeline(model, data, tmp_path_facto
         frame if weighted else frame.drop(columns="weight"),
         data.draw(st.sampled_from(["band", "price", "district"])),
         dataset={"weight": "weight"} if weighted else {},
-        features=data.draw(st.sampled_from(FEATURES[1:] if model == "knn" else FEATURES)),
+        features=data.draw(st.sampled_from(FEATURES_FOR.get(model, FEATURES[:-1]))),
         model={"type": model, **data.draw(st.fixed_dictionaries(GRIDS[model]))},
         evaluation={"scheme": "holdout", "duplicates": "independent"},
     )
     if config["dataset"]["target"] == "district":
-        config["features"] = FEATURES[2]
+        config["features"] = FEATURES[-1 if model == "linear_svm" else 2]
     study, cache = study_of(config), Cache(tmp_path_factory.mktemp("runs"))
     fresh = contest_of(study, Resources(data.draw(st.sampled_from([1, 2])), cache))
     again = Resources(cache=cache)

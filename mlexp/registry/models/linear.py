@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from mlexp.errors import no_such
 from mlexp.registry.entries import Call, Context, Model
+from mlexp.registry.shortcuts.narrowing import NARROWED
 
 PENALTIES = {"l2": {}, "l1": {"l1_ratio": 1.0}, "elasticnet": {"l1_ratio": 0.5}, "none": {"C": math.inf}}
 STRENGTHS = [0.001, 0.01, 0.1, 1, 10, 100]
@@ -96,6 +97,7 @@ ENTRIES = {
         regressor="sklearn.svm.LinearSVR",
         scales_target=True,
         adapt=linear_svm,
+        shortcut=NARROWED,
         tune={"C": STRENGTHS[:-1]},
     ),
 }

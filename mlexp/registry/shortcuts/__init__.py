@@ -22,13 +22,17 @@ class Matrices:
     weights: np.ndarray | None
     asked: Any
     """The rows to predict."""
+    cores: int = 1
+    """How many a fit may use, where that cannot change its answer."""
 
     @property
     def weighting(self) -> dict[str, np.ndarray]:
         return {} if self.weights is None else {"sample_weight": self.weights}
 
     def copied(self) -> Matrices:
-        return Matrices(*(None if part is None else part.copy() for part in vars(self).values()))
+        return replace(
+            self, **{name: part.copy() for name, part in vars(self).items() if hasattr(part, "copy")}
+        )
 
 
 class Answers:
@@ -54,17 +58,25 @@ Served = Iterator[tuple[int, Any, Any]]
 """A model's position in its family, something fitted that answers for it, and the input to give that."""
 
 
+def is_bare(model: Any) -> bool:
+    return type(model).__name__ != "TransformedTargetRegressor"
+
+
 @dataclass(frozen=True)
 class Shortcut:
     varies: frozenset[str]
     """The parameters in which the models of one family may differ."""
     serve: Callable[[list[Any], Matrices], Served]
     """The models that it passes over are fitted plainly."""
+    divisible_by: tuple[str, ...] | None = None
+    """If each model still has a fit of its own, idle workers divide a family: first by these parameters."""
+    fit: Callable[[Any, Matrices], Any] | None = None
+    """A quicker way to the very model that a plain fit gives, for one that is to be kept."""
 
     def serve_family(self, models: list[Any], matrices: Matrices) -> Served:
         from sklearn.base import clone
 
-        if type(models[0]).__name__ != "TransformedTargetRegressor":
+        if is_bare(models[0]):
             yield from self.serve(models, matrices)
             return
         transformer = clone(models[0].transformer)

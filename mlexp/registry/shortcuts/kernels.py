@@ -1,7 +1,7 @@
 """Kernels from BLAS: one matrix of inner products or distances for every gamma, one kernel for every C."""
 
 from collections.abc import Iterator
-from itertools import combinations, pairwise
+from itertools import combinations, count, pairwise
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ class Kernels:
     """Between some rows and the training rows, a band at a time, so that no second matrix is needed."""
 
     def __init__(self, kind: str, rows: Any, train: Any, keep_base: bool = False) -> None:
+        self.is_symmetric = rows is train
         if kind == "rbf" and isinstance(train, np.ndarray):
             # Distances from inner products lose precision far from the origin.
             centre = train.mean(axis=0)
@@ -23,30 +24,35 @@ class Kernels:
         self.kept = list(self._bases()) if keep_base else None
 
     def _bases(self) -> Iterator[np.ndarray]:
+        """Among the training rows, each band ends at the diagonal."""
         from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
-        columns, norms = self.train.T, row_norms(self.train, squared=True)
+        norms = row_norms(self.train, squared=True)
         for start in range(0, self.rows.shape[0], ROWS_IN_A_BAND):
             band = self.rows[start : start + ROWS_IN_A_BAND]
-            base = safe_sparse_dot(band, columns, dense_output=True)
+            end = start + ROWS_IN_A_BAND if self.is_symmetric else None
+            base = safe_sparse_dot(band, self.train[:end].T, dense_output=True)
             if self.kind == "rbf":
                 base *= -2
-                base += norms
+                base += norms[:end]
                 base += row_norms(band, squared=True)[:, None]
             yield base
 
     def bands(self, gamma: float, coef0: float, degree: int) -> Iterator[np.ndarray]:
         for base in self.kept or self._bases():
             if self.kind == "rbf":
-                yield np.exp(-gamma * base)
+                yield np.exp(band := -gamma * base, out=band)
             elif self.kind == "poly":
                 yield (gamma * base + coef0) ** degree
             else:
                 yield np.tanh(gamma * base + coef0) if self.kind == "sigmoid" else base
 
     def fill(self, out: np.ndarray, *settings: Any) -> None:
-        for number, band in enumerate(self.bands(*settings)):
-            out[number * ROWS_IN_A_BAND :][: len(band)] = band
+        for start, band in zip(count(0, ROWS_IN_A_BAND), self.bands(*settings)):
+            own = slice(start, start + len(band))
+            out[own, : band.shape[1]] = band
+            if self.is_symmetric:
+                out[:start, own] = band[:, :start].T
 
 
 class Votes(Answers):
@@ -95,7 +101,9 @@ def settings_of(model: Any, X: Any) -> tuple[float, float, int]:
 
 
 def serve(models: list[Any], matrices: Matrices) -> Served:
+    from sklearn import config_context
     from sklearn.base import clone
+    from sklearn.utils import assert_all_finite
 
     kind, weights = models[0].kernel, matrices.weights
     # libsvm drops the rows without weight, and then misnumbers its support vectors.
@@ -119,9 +127,11 @@ def serve(models: list[Any], matrices: Matrices) -> Served:
     for settings, positions in by_kernel.items():
         for kernel, buffer in zip(kernels, buffers, strict=True):
             kernel.fill(buffer, *settings)
+        assert_all_finite(among_train)
         for position in positions:
             fitted = clone(models[position]).set_params(kernel="precomputed")
-            fitted.fit(among_train, matrices.y, **matrices.weighting)
+            with config_context(assume_finite=True):
+                fitted.fit(among_train, matrices.y, **matrices.weighting)
             starts = range(0, len(with_asked), ROWS_IN_A_BAND)
             bands = (
                 with_asked[start : start + ROWS_IN_A_BAND].take(fitted.support_, axis=1) for start in starts
@@ -129,4 +139,8 @@ def serve(models: list[Any], matrices: Matrices) -> Served:
             yield position, answers_of(fitted, bands), asked
 
 
-SHARED_KERNELS = Shortcut(frozenset({"C", "epsilon", "gamma", "coef0", "degree", "class_weight"}), serve)
+SHARED_KERNELS = Shortcut(
+    frozenset({"C", "epsilon", "gamma", "coef0", "degree", "class_weight"}),
+    serve,
+    divisible_by=("gamma", "coef0", "degree"),
+)

@@ -18,11 +18,12 @@ def decided_by_tie(distances: np.ndarray, targets: np.ndarray, k: int) -> np.nda
     return rows[(tied & differ).any(axis=1) | tied[:, -1]]
 
 
-def vote(model: Any, distances: np.ndarray, targets: np.ndarray, classes: np.ndarray | None) -> Answers:
-    weights = np.ones_like(distances)
-    if model.weights == "distance":
-        exact = distances == 0
-        weights = np.where(exact.any(axis=1, keepdims=True), exact, 1 / np.where(exact, 1, distances))
+def nearness(distances: np.ndarray) -> np.ndarray:
+    exact = distances == 0
+    return np.where(exact[:, :1], exact, 1 / np.where(exact, 1, distances))
+
+
+def vote(weights: np.ndarray, targets: np.ndarray, classes: np.ndarray | None) -> Answers:
     if classes is None:
         return Answers((targets * weights).sum(axis=1) / weights.sum(axis=1))
     cells = np.arange(len(targets))[:, None] * len(classes) + targets
@@ -42,14 +43,15 @@ def serve(models: list[Any], matrices: Matrices) -> Served:
     search = clone(models[0]).set_params(n_neighbors=sizes[-1]).fit(matrices.train, matrices.y)
     classes, y = np.unique(matrices.y, return_inverse=True) if is_classifier(search) else (None, matrices.y)
     all_distances, neighbours = search.kneighbors(asked, min(rows, sizes[-1] + EXTRA_NEIGHBOURS))
-    all_targets = y[neighbours]
+    all_targets, by_distance, uniform = y[neighbours], nearness(all_distances), np.ones_like(all_distances)
     for k in sizes:
-        distances, targets = all_distances[:, :k], all_targets[:, :k].copy()
+        targets = all_targets[:, :k].copy()
         if len(tied := decided_by_tie(all_distances, all_targets, k)):
             targets[tied] = y[search.kneighbors(asked[tied], k, return_distance=False)]
         for position, model in enumerate(models):
             if model.n_neighbors == k:
-                yield position, vote(model, distances, targets, classes), asked
+                weights = by_distance if model.weights == "distance" else uniform
+                yield position, vote(weights[:, :k], targets, classes), asked
 
 
 SHARED_NEIGHBOURS = Shortcut(frozenset({"n_neighbors", "weights"}), serve)

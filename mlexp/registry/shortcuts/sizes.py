@@ -6,17 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from mlexp.registry.shortcuts import Answers, ClassAnswers, Matrices, Served, Shortcut
+from mlexp.registry.shortcuts import MEMORY_BUDGET, Answers, ClassAnswers, Matrices, Served, Shortcut
+
+DENSE_ABOVE = 0.08
+"""The share of cells that are not zero. A one-hot table grows trees four times as fast once it is dense."""
 
 
 def size_of(model: Any) -> int:
     return model.n_estimators if hasattr(model, "n_estimators") else model.max_iter
-
-
-def fit_largest(models: list[Any], matrices: Matrices) -> Any:
-    from sklearn.base import clone
-
-    return clone(max(models, key=size_of)).fit(matrices.train, matrices.y, **matrices.weighting)
 
 
 def at_each_size(models: list[Any], largest: Any, stages: Iterable[np.ndarray], asked: Any) -> Served:
@@ -35,6 +32,33 @@ def at_each_size(models: list[Any], largest: Any, stages: Iterable[np.ndarray], 
         yield from answer(positions, stage)
 
 
+def fit_forest(model: Any, matrices: Matrices) -> Any:
+    from sklearn.base import clone
+
+    train = matrices.train
+    if is_quicker_dense(train) and sums_are_exact(model, matrices):
+        train = train.astype(np.float32).toarray()
+    forest = clone(model).set_params(n_jobs=model.n_jobs or matrices.cores)
+    return forest.fit(train, matrices.y, **matrices.weighting).set_params(n_jobs=model.n_jobs)
+
+
+def is_quicker_dense(X: Any) -> bool:
+    if not hasattr(X, "nnz"):
+        return False
+    cells = X.shape[0] * X.shape[1]
+    return X.nnz > DENSE_ABOVE * cells and 4 * cells <= MEMORY_BUDGET and np.isfinite(X.data).all()
+
+
+def sums_are_exact(model: Any, matrices: Matrices) -> bool:
+    """Dense and sparse splitters add rows up in different orders, and rounding would decide between ties."""
+    y = matrices.y
+    if matrices.weights is not None or model.class_weight is not None:
+        return False
+    if model.criterion not in ("gini", "entropy", "log_loss", "squared_error"):
+        return False
+    return not (y % 1).any() and len(y) * float(np.abs(y).max()) ** 2 < 2**53
+
+
 def running_means(forest: Any, X: Any) -> Iterator[np.ndarray]:
     from sklearn.utils import check_array
 
@@ -45,17 +69,19 @@ def running_means(forest: Any, X: Any) -> Iterator[np.ndarray]:
 
 
 def serve_forests(models: list[Any], matrices: Matrices) -> Served:
-    largest = fit_largest(models, matrices)
+    largest = fit_forest(max(models, key=size_of), matrices)
     return at_each_size(models, largest, running_means(largest, matrices.asked), matrices.asked)
 
 
 def serve_stages(models: list[Any], matrices: Matrices) -> Served:
     if len(models) == 1:
         return iter(())
-    largest = fit_largest(models, matrices)
+    from sklearn.base import clone
+
+    largest = clone(max(models, key=size_of)).fit(matrices.train, matrices.y, **matrices.weighting)
     staged = largest.staged_predict_proba if hasattr(largest, "classes_") else largest.staged_predict
     return at_each_size(models, largest, staged(matrices.asked), matrices.asked)
 
 
-SHARED_FOREST = Shortcut(frozenset({"n_estimators"}), serve_forests)
+SHARED_FOREST = Shortcut(frozenset({"n_estimators"}), serve_forests, fit=fit_forest)
 SHARED_STAGES = Shortcut(frozenset({"n_estimators", "max_iter"}), serve_stages)

@@ -1,0 +1,88 @@
+"""Each path through a shortcut, on data made to take it; and how families are divided among workers."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.ensemble import ExtraTreesRegressor, RandomForestClassifier
+from sklearn.svm import SVC, LinearSVC, LinearSVR
+
+from mlexp.engine.jobs import Request, with_spare_cores
+from mlexp.engine.planning import Planner
+from mlexp.engine.scheduling import Backlog
+from mlexp.registry.shortcuts import Matrices, kernels, narrowing, sizes
+from tests.tables import config_for, houses, study_of
+
+
+def rows(count, columns, density):
+    matrix = sparse.random(count, columns, density, "csr", random_state=0)
+    # With a twin and an empty row, which leave the inner products singular.
+    return sparse.vstack([matrix[:1], matrix[:1] * 0, matrix], format="csr")
+
+
+def scores(model, X):
+    return model.decision_function(X) if hasattr(model, "classes_") else model.predict(X)
+
+
+@pytest.mark.parametrize("model", [LinearSVC(), LinearSVR(C=0.01), LinearSVC(loss="hinge")], ids=repr)
+@pytest.mark.parametrize(
+    "X",
+    [rows(30, 2000, 0.2), rows(30, 2000, 0.2).toarray(), rows(400, 20_000, 0.002)],
+    ids=["long", "dense", "rare"],
+)
+def test_narrowed_rows_give_the_same_scores(model, X):
+    model, train = clone(model).set_params(random_state=0, max_iter=100_000), X[:-10]
+    y = np.arange(train.shape[0]) % 3
+    ((_, fitted, asked),) = narrowing.serve([model], Matrices(train, y, None, X))
+    assert fitted.n_features_in_ < X.shape[1] / 3
+    np.testing.assert_allclose(scores(fitted, asked), scores(model.fit(train, y), X), atol=1e-8)
+
+
+def test_rows_are_not_narrowed_where_one_column_dwarfs_the_others():
+    X = rows(30, 2000, 0.2).toarray()
+    X[:, 0] = 1e9 + np.arange(len(X))
+    assert narrowing.in_the_span_of_rows(X, X) is None
+
+
+@pytest.mark.parametrize("forest", [RandomForestClassifier, ExtraTreesRegressor])
+@pytest.mark.parametrize("scale", [1, 0.1])
+def test_a_kept_forest_is_the_plain_one(forest, scale):
+    X, model = rows(300, 20, 0.2), forest(4, random_state=0)
+    y = np.arange(X.shape[0]) % 7 * (scale if forest is ExtraTreesRegressor else 1)
+    assert sizes.is_quicker_dense(X)
+    quick, plain = sizes.fit_forest(model, Matrices(X, y, None, X, cores=2)), clone(model).fit(X, y)
+    assert quick.get_params() == plain.get_params()
+    for ours, theirs in zip(quick, plain, strict=True):
+        assert np.array_equal(ours.tree_.threshold, theirs.tree_.threshold)
+        assert np.array_equal(ours.tree_.value, theirs.tree_.value)
+
+
+@pytest.mark.parametrize("X", [rows(600, 8, 0.5), rows(600, 8, 0.5).toarray()], ids=["sparse", "dense"])
+def test_a_kernel_of_several_bands_is_whole(X):
+    y, models = np.arange(X.shape[0]) % 3, [SVC(gamma=gamma, tol=1e-7) for gamma in (0.5, 2)]
+    for position, answers, asked in list(kernels.serve(models, Matrices(X, y, None, X[:50]))):
+        np.testing.assert_allclose(
+            scores(answers, asked), scores(models[position].fit(X, y), asked), atol=1e-5
+        )
+
+
+def jobs_of(model, folds):
+    study = study_of(config_for(houses(), "band", model=model, evaluation={"folds": folds}))
+    planner = Planner(study.design.splitter, share=True)
+    requests = [Request(one.blueprints[0], split) for one in study.entrants for split in study.design.splits]
+    return planner.jobs({planner.key(request): request for request in requests})
+
+
+def test_the_last_family_is_divided_between_the_workers_by_kernel():
+    jobs = jobs_of({"type": "svm", "C": {"grid": [1, 2]}, "gamma": {"grid": [0.1, 1]}}, folds=3)
+    backlog = Backlog(jobs, workers=2)
+    taken = [backlog.take(slot) for slot in (0, 1, 0, 1)]
+    assert [len({pipeline[-1].gamma for pipeline in job.pipelines}) for job in taken] == [2, 2, 1, 1]
+    assert sorted(key for job in taken for key in job.keys) == sorted(key for job in jobs for key in job.keys)
+    assert backlog.take(0) is backlog.take(1) is None
+
+
+def test_a_forest_is_not_divided_but_gets_the_spare_cores():
+    jobs = with_spare_cores(jobs_of({"type": "random_forest", "n_estimators": {"grid": [5, 9]}}, folds=2), 8)
+    first = Backlog(jobs, workers=8).take(0)
+    assert (len(first.keys), first.cores) == (2, 4)
