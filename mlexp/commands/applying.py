@@ -58,7 +58,7 @@ class SavedModel:
         typed = [name for name, rule in layout["rules"].items() if rule["type"] == "id"]
         ids = layout["roles"]["ids"] or typed or self.manifest.get("identifiers", [])[:1]
         rows = load_like(source, layout | {"roles": layout["roles"] | {"ids": ids}}, self.manifest["columns"])
-        return with_gaps_as_trained(rows, next(iter(self.transformers), None))
+        return with_gaps_as_trained(rows, [*self.transformers, self.model])
 
     def sentence_columns(self, dataset: Dataset) -> list[str]:
         """For a tagger, the columns of the sentence and of the word."""

@@ -12,8 +12,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import clone
 
+from mlexp.engine.cross_fitting import with_whole_units
 from mlexp.engine.fingerprints import described, digest
-from mlexp.engine.fit import Split
+from mlexp.engine.fit import NO_ROWS, Split
 from mlexp.engine.measuring import measurement_key
 from mlexp.estimators.groups import FeatureGroups, Group
 from mlexp.registry.outcomes import UNLABELLED
@@ -119,7 +120,7 @@ class Preparation:
     def _group(self, unfitted: Group) -> Prepared:
         group = Group(clone(unfitted.transformer), unfitted.columns, unfitted.weight, unfitted.prefix)
         measured = self.measurements.get(measurement_key(self.key, group))
-        with watched() as watch:
+        with watched() as watch, with_whole_units(group.transformer, self.problem, self.train):
             if measured is None:
                 columns = self.problem.dataset.frame[group.columns]
                 train = group.fit_transform(columns.take(self.train), self.start.y)
@@ -137,7 +138,9 @@ class Preparation:
         step, given, rows = clone(unfitted), before.matrices, before.rows
         if not type(step).__module__.startswith("mlexp."):
             given = given.copied()  # a step may write into its input, which others share
-        with watched() as watch:
+        # Rows that resampling has made up belong to no group.
+        known_rows = rows if len(rows) == given.train.shape[0] else NO_ROWS
+        with watched() as watch, with_whole_units(step, self.problem, known_rows):
             if hasattr(step, "fit_resample"):
                 train, y = step.fit_resample(given.train, given.y)
                 picked = getattr(step, "sample_indices_", None)

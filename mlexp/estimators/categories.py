@@ -164,15 +164,20 @@ class TargetEncoding(Levels):
         self.scale = scale
         self.random_state = random_state
 
-    def learn_codes(self, codes: np.ndarray, y: Any) -> np.ndarray:
+    def folds(self, y: Any) -> Any:
         from sklearn.model_selection import KFold, StratifiedKFold
 
-        folds = min(self.cv, len(codes))
+        if isinstance(self.cv, list):  # the engine's, which keep groups whole
+            return self.cv
+        folds = min(self.cv, len(y))
         stratified = self.target_type == "auto" and np.unique(y, return_counts=True)[1].min() >= folds
-        cv = (StratifiedKFold if stratified else KFold)(folds, shuffle=True, random_state=self.random_state)
-        self.encoder_ = TargetEncoder(target_type=self.target_type, smooth=self.smooth, cv=cv)
+        return (StratifiedKFold if stratified else KFold)(folds, shuffle=True, random_state=self.random_state)
+
+    def learn_codes(self, codes: np.ndarray, y: Any) -> np.ndarray:
+        self.encoder_ = TargetEncoder(target_type=self.target_type, smooth=self.smooth, cv=self.folds(y))
         self.counts_ = [np.append(np.bincount(column), 0) for column in codes.T] if self.count else []
         features = self.with_counts(self.encoder_.fit_transform(codes, y), codes)
+        self.encoder_.set_params(cv=None)  # only a fit needs them, and they may be large
         self.scaler_ = None if self.scale == "none" else Scale(self.scale).fit(features)
         return self.scaler_.transform(features) if self.scaler_ else features
 

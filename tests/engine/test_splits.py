@@ -158,6 +158,26 @@ def test_no_group_straddles_an_outer_or_inner_split():
             assert set(train) <= set(outer.train)
 
 
+def test_target_encoding_and_forward_selection_learn_nothing_from_a_rows_own_group(run):
+    site = np.arange(400) % 40
+    frame = noise(400, 1).assign(
+        site=site, street=[f"s{one}" for one in site], y=np.where(site % 2, "a", "b")
+    )
+    frame["x0"] = frame["x0"] + 3 * (frame["y"] == "a")
+    sections = {"dataset": {"group": "site"}, "evaluation": {"folds": 2}}
+    numbers = {"type": "numeric", "columns": "x0"}
+    # A street gives its rows' class away, but only within its own group.
+    encoded = {"numbers": numbers, "street": {"type": "target_encoding", "columns": "street"}}
+    assert (
+        score(run(frame, model={"type": "decision_tree", "max_depth": 1}, features=encoded, **sections)) > 0.9
+    )
+
+    raw = {"numbers": numbers, "street": {"type": "numeric", "columns": "street"}}
+    frame["street"] = np.random.default_rng(0).permutation(40)[site]
+    steps = [{"type": "forward_selection", "estimator": "knn", "n_features_to_select": 1}]
+    assert score(run(frame, features=raw, steps=steps, **sections)) > 0.9
+
+
 def test_learning_curve_subsets_of_a_sorted_file_are_stratified():
     design = study_of(config_for(noise(300, classes=list("aab")).sort_values("y"), "y", model="ridge")).design
     subset = design.splitter.smaller(design.splits[0], 0.1).train

@@ -1,0 +1,29 @@
+"""A feature or step that cross-validates inside its own `fit` gets folds that keep groups and twins whole."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import GroupKFold
+
+from mlexp.estimators.categories import TargetEncoding
+from mlexp.estimators.folds import INNER_FOLDS, InnerFolds, with_every_class
+from mlexp.registry.problem import Problem
+
+
+@contextmanager
+def with_whole_units(estimator: Any, problem: Problem, rows: np.ndarray) -> Iterator[None]:
+    """For the length of one fit on `rows`, so that a saved model holds no positions."""
+    given, units = getattr(estimator, "cv", None), problem.truth.units
+    folds = given if isinstance(estimator, TargetEncoding) else INNER_FOLDS * isinstance(given, InnerFolds)
+    if not folds or units is None or (folds := min(folds, len(np.unique(units[rows])))) < 2:
+        yield
+        return
+    pairs = list(GroupKFold(folds, shuffle=True, random_state=problem.seed).split(rows, groups=units[rows]))
+    needs_classes = isinstance(given, InnerFolds) and problem.task.stratified
+    estimator.cv = with_every_class(pairs, problem.truth.values[rows]) if needs_classes else pairs
+    try:
+        yield
+    finally:
+        estimator.cv = given
