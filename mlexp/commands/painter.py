@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import multiprocessing
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -10,7 +9,7 @@ from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from mlexp.engine.workers import Lost, Processes, core_count, parallel_map
+from mlexp.engine.workers import Lost, Processes, core_count, may_start_processes, parallel_map
 from mlexp.report.drawing import Drawing, draw, drawing_key, is_drawn
 
 if TYPE_CHECKING:
@@ -28,6 +27,11 @@ def paint(tables: list[Table], vector_format: str | None, jobs: int | None) -> l
     return parallel_map(partial(draw, vector_format=vector_format), tables, jobs)
 
 
+def _is_warm() -> bool:
+    """Whether the slow imports are done. Such a process may run again, so it loads matplotlib itself."""
+    return "scipy" in sys.modules
+
+
 class Painter:
     def __init__(self, options: Options) -> None:
         self.options = options
@@ -40,8 +44,7 @@ class Painter:
     @contextmanager
     def helped(self) -> Iterator[Painter]:
         """With a second process, which imports matplotlib while this one imports scikit-learn."""
-        is_warm = "scipy" in sys.modules or multiprocessing.current_process().daemon
-        if is_warm or core_count(self.options.jobs) == 1:
+        if _is_warm() or core_count(self.options.jobs) == 1 or not may_start_processes():
             yield self
             return
         import pandas  # noqa: F401 (both need it, so it comes before the fork)
@@ -55,8 +58,8 @@ class Painter:
         if self._helper:
             self._order(list(filter(is_drawn, tables)))
             self._collect(0)
-            if self._waiting and not self._helper.busy:
-                self._hand_over(self._next_batch())
+        if self._helper and self._waiting and not self._helper.busy:
+            self._hand_over(self._next_batch())
 
     def finish(self, tables: list[Table]) -> list[Drawing]:
         keys, options = self._order(tables), self.options

@@ -1,6 +1,5 @@
 """The one engine: requests in, fits out, and nothing done twice."""
 
-import multiprocessing
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ from mlexp.engine.jobs import Job, Request, with_spare_cores
 from mlexp.engine.measuring import Measurements
 from mlexp.engine.planning import Planner
 from mlexp.engine.splits import Splitter
-from mlexp.engine.workers import FORKS, SECONDS_TO_START, Pool, Processes, ThisProcess
+from mlexp.engine.workers import FORKS, SECONDS_TO_START, Pool, Processes, ThisProcess, may_start_processes
 from mlexp.engine.workshop import Workshop
 from mlexp.registry.imports import module_of
 from mlexp.registry.problem import Problem
@@ -124,7 +123,7 @@ class Engine:
         return self._pool or ThisProcess(workshop)
 
     def _workers_pay(self, jobs: list[Job]) -> bool:
-        if multiprocessing.current_process().daemon:  # such a process may have no children
+        if not may_start_processes():
             return False
         if self.timeout or any(job.foreign for job in jobs):
             return True

@@ -50,6 +50,10 @@ def core_count(jobs: int | None) -> int:
     return jobs or joblib.cpu_count()
 
 
+def may_start_processes() -> bool:
+    return not multiprocessing.current_process().daemon
+
+
 class ThisProcess:
     size = 1
 
@@ -164,7 +168,7 @@ def _end_with(parent: int) -> None:
 def parallel_map(function: Work, items: Sequence[Any], jobs: int | None) -> list[Any]:
     """`function` of each item, on several cores where workers cost nothing to start."""
     size = min(core_count(jobs), len(items))
-    if size < 2 or not FORKS:
+    if size < 2 or not FORKS or not may_start_processes():
         return [function(item) for item in items]
     results = dict(_results(Processes(lambda position: function(items[position]), size), len(items)))
     return [function(item) if isinstance(results[at], Lost) else results[at] for at, item in enumerate(items)]

@@ -1,5 +1,6 @@
 import html
 import json
+import multiprocessing
 import subprocess
 import sys
 from dataclasses import replace
@@ -98,6 +99,22 @@ assert not {{"matplotlib", "sklearn"}} & set(sys.modules)
     again = load_run("latest", options.runs_dir)
     assert again.path != first.path
     assert (again.path / "summary.png").read_bytes() == (first.path / "summary.png").read_bytes()
+
+
+@pytest.mark.parametrize("is_killed", [False, True])
+def test_a_helper_draws_the_same_figures_and_is_not_missed(options, monkeypatch, is_killed):
+    alone = published(replace(options, cache=False))
+    monkeypatch.setattr("mlexp.commands.painter._is_warm", lambda: False)
+    before = set(multiprocessing.active_children())
+    with Painter(replace(options, jobs=2, cache=False)).helped() as painter:
+        (helper,) = set(multiprocessing.active_children()) - before
+        painter.begin(PAGE.tables[:1])
+        if is_killed:
+            helper.kill()
+        helped = publishing.publish(RunFolder.start(options.runs_dir, "compare", "demo"), PAGE, painter)
+    assert not helper.is_alive()
+    for name in ("summary.png", "confusion_matrix.png"):
+        assert (helped.path / name).read_bytes() == (alone.path / name).read_bytes()
 
 
 def test_show_prints_the_same_from_a_moved_folder_without_unpickling(options, capsys, monkeypatch):
