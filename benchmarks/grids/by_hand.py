@@ -41,7 +41,7 @@ def read(data, folder):
         from sklearn.datasets import load_digits
 
         return load_digits(return_X_y=True)
-    frame = pd.read_csv(f"{folder}/{data.file}", **data.reading)
+    frame = pd.read_csv(f"{folder}/{data.name}", **data.reading)
     return frame[data.text] if data.text else frame.drop(columns=data.target), frame[data.target]
 
 

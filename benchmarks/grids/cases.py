@@ -1,6 +1,6 @@
 """The grids of the race. Each is written twice: as a config, and as a scikit-learn user would write it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True)
@@ -13,6 +13,12 @@ class Data:
     numbers: tuple[str, ...] = ()
     categories: tuple[str, ...] = ()
     regression: bool = False
+    exported: bool = False
+    """The file is in a form that pandas does not read, so both sides get it as CSV."""
+
+    @property
+    def name(self):
+        return "exported.csv" if self.exported else self.file
 
 
 @dataclass(frozen=True)
@@ -85,6 +91,24 @@ AMES = Data(
     ),
     categories=("Neighborhood", "House Style", "Foundation"),
     regression=True,
+)
+NEWS = Data("bbc-news/bbc.tar.gz", "label", text="text", exported=True)
+REUTERS = Data("weka/ReutersCorn-train.arff", "class-att", text="Text", exported=True)
+WEB_SENTENCES = Data("ud-english-ewt/en_ewt-ud-train.conllu.gz", "genre", text="text", exported=True)
+COAST = replace(HOUSING, target="ocean_proximity", categories=(), regression=False)
+CREDIT = Data(
+    "weka/credit-g.arff",
+    "class",
+    numbers=("duration", "credit_amount", "installment_commitment", "residence_since", "age"),
+    categories=("checking_status", "credit_history", "purpose", "savings_status", "employment", "housing"),
+    exported=True,
+)
+VIEWERS = Data(
+    "movielens-mov/mov.development.csv.gz",
+    "rating",
+    numbers=("age", "imdb_rating", "genre_action", "genre_comedy", "genre_drama"),
+    categories=("gender", "occupation"),
+    exported=True,
 )
 
 NEIGHBOURS = {"n_neighbors": list(range(1, 30, 2)), "weights": ["uniform", "distance"], "p": [1, 2]}
@@ -203,4 +227,65 @@ OTHERS = {
     ),
 }
 
-CASES = MAIN | OTHERS
+UNSEEN = {
+    "news": Case(
+        "BBC news: n-gram range × min_df × naive Bayes and linear SVM",
+        NEWS,
+        {"naive_bayes": {}, "linear_svm": {}},
+        8,
+        vectorisers("word", [(1, 1), (1, 2), (1, 3)], [1, 3]),
+    ),
+    "genres": Case(
+        "Genres of web sentences: word and character n-grams × models",
+        WEB_SENTENCES,
+        {"naive_bayes": {"alpha": [0.01, 0.1, 1]}, "linear_svm": {"C": [0.1, 1]}},
+        6,
+        WORDS + vectorisers("char_wb", [(2, 4), (3, 5)]),
+    ),
+    "knn_coast": Case("kNN on California's nearness to the ocean", COAST, {"knn": NEIGHBOURS}, 6),
+    "knn_ames": Case("kNN on Ames, for regression", AMES, {"knn": NEIGHBOURS}, 6, folds=20),
+    "forest_adult": Case(
+        "Forest on Adult: trees × max_features",
+        ADULT,
+        {"random_forest": {"n_estimators": [5, 10, 15, 20, 25], "max_features": ["sqrt", "log2"]}},
+        2,
+    ),
+    "forest_housing": Case(
+        "Forest on California housing: the same, for regression",
+        HOUSING,
+        {"random_forest": {"n_estimators": [10, 20, 30, 40, 50], "max_features": [0.3, 0.6]}},
+        2,
+    ),
+    "boosting_digits": Case(
+        "Boosting on digits: iterations × learning rate",
+        DIGITS,
+        {"gradient_boosting": {"max_iter": [10, 25, 50, 75, 100], "learning_rate": [0.05, 0.1, 0.2]}},
+        2,
+    ),
+    "svm_credit": Case(
+        "Kernel SVM on German credit: C × gamma",
+        CREDIT,
+        {"svm": {"C": STRENGTHS[2:], "gamma": STRENGTHS[:7]}},
+        2,
+        folds=20,
+    ),
+    "logistic_viewers": Case(
+        "Logistic regression on film ratings: C",
+        VIEWERS,
+        {"logistic_regression": {"C": STRENGTHS}},
+        2,
+        folds=10,
+    ),
+    "nested_reuters": Case(
+        "Nested tuning on Reuters",
+        REUTERS,
+        TEXT_MODELS,
+        5,
+        vectorisers("word", [(1, 1), (1, 2)]),
+        nested=True,
+    ),
+}
+"""Written after the engine's last tuning, and run only to be reported."""
+
+GROUPS = {"main": MAIN, "others": OTHERS, "unseen": UNSEEN}
+CASES = MAIN | OTHERS | UNSEEN

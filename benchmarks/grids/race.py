@@ -1,6 +1,6 @@
 """Race the mlexp command against GridSearchCV(n_jobs=-1): whole processes, the same splits, a cold cache.
 
-    MLEXP_REFERENCE_DATA=DIR python benchmarks/grids/race.py [CASE... | others] [--quick]
+    MLEXP_REFERENCE_DATA=DIR python benchmarks/grids/race.py [CASE... | main | others | unseen] [--quick]
 
 Memory is the peak of the process tree's proportional set size, which counts shared pages once.
 """
@@ -18,11 +18,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import psutil
-from cases import CASES, MAIN, OTHERS
+from cases import CASES, GROUPS
+from exports import export
 
 HERE = Path(__file__).parent
 MOST_DIFFERENCE = 1e-4
-COLUMNS = "Grid | Candidates | Script | mlexp | Ratio | Goal | Memory | Score gap | Again"
+IMPORTS = "import gc, os; gc.disable(); import mlexp.cli.app, mlexp.commands.running; os._exit(0)"
+COLUMNS = "Grid | Candidates | Script | mlexp | Ratio | Goal | Memory | Score gap | Again, less imports"
 SLOW_COLUMNS = " | With `memory=` | Learning curve"
 
 
@@ -46,12 +48,12 @@ def timed(*command):
         output.seek(0), errors.seek(0)
         if process.returncode:
             sys.exit(errors.read().decode()[-2000:])
-        return Timing(seconds, peak / 2**20, json.load(output))
+        return Timing(seconds, peak / 2**20, json.loads(output.read() or "null"))
 
 
 def config_of(case, folder):
     data, choose = case.data, "tune" if case.nested else "grid"
-    dataset = {"path": data.file if ":" in data.file else str(folder / data.file), "target": data.target}
+    dataset = {"path": data.file if ":" in data.file else str(folder / data.name), "target": data.target}
     dataset |= {"columns": data.reading["names"]} if "names" in data.reading else {}
     features = {"numbers": {"type": "numeric", **({"columns": data.numbers} if data.numbers else {})}}
     features |= {"levels": {"type": "one_hot", "columns": data.categories}} if data.categories else {}
@@ -70,6 +72,7 @@ def config_of(case, folder):
 
 def race(name, folder, scratch, quick):
     case, config = CASES[name], scratch / f"{name}.yaml"
+    folder = export(case.data, folder, scratch) if case.data.exported else folder
     config.write_text(json.dumps(config_of(case, folder)))
     command = ["-m", "mlexp", "compare", config, "--json", "--runs-dir"]
     without_curve = [*command, scratch / "runs", "--set", "evaluation.learning_curve=false"]
@@ -86,7 +89,7 @@ def race(name, folder, scratch, quick):
         f"{ours.megabytes / script.megabytes:.2f}×",
         f"{gap:.0e}" if gap > 1e-12 else "0",
     ]
-    cells.append(f"{again.seconds:.1f} s")
+    cells.append(f"{again.seconds - timed('-c', IMPORTS).seconds:.1f} s")
     if not quick:
         cached = timed(HERE / "by_hand.py", name, folder, scratch / "pipeline")
         curve = timed(*command, scratch / "with_curve")
@@ -97,14 +100,14 @@ def race(name, folder, scratch, quick):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", help=f"`others`, or any of: {', '.join(CASES)}")
+    parser.add_argument("cases", nargs="*", help=f"any of: {', '.join([*GROUPS, *CASES])}")
     parser.add_argument(
         "--quick", action="store_true", help="skip Pipeline(memory=...) and the learning curve"
     )
     arguments = parser.parse_args()
     if not (folder := os.environ.get("MLEXP_REFERENCE_DATA")):
         return print("Skipped: MLEXP_REFERENCE_DATA is not set.")
-    names = list(OTHERS) if arguments.cases == ["others"] else arguments.cases or list(MAIN)
+    names = [name for asked in arguments.cases or ["main"] for name in GROUPS.get(asked, [asked])]
     columns = COLUMNS + ("" if arguments.quick else SLOW_COLUMNS)
     print(f"| {columns} |\n" + "|---" * len(columns.split(" | ")) + "|", flush=True)
     results = {}
