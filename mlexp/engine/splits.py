@@ -14,7 +14,7 @@ from mlexp.registry.problem import Problem
 from mlexp.registry.schemes import SCHEMES, Rows
 
 TRAINING_SAMPLE = 1_000
-SAMPLE_IN_A_FOLD = 300
+SAMPLE_OVER_FOLDS, SAMPLE_IN_A_FOLD = 3_000, (100, 300)
 """Of a larger training set, where the score is a mean over folds. Predicting can be most of a fit."""
 MOST_SPLIT_ROWS = 400_000_000
 """Splits times rows: each split lists its training rows."""
@@ -140,7 +140,8 @@ class Splitter:
     def sample(self, train: np.ndarray) -> np.ndarray:
         if len(train) <= TRAINING_SAMPLE:
             return train
-        size = SAMPLE_IN_A_FOLD if self.scheme in ("kfold", "leave_one_out") else TRAINING_SAMPLE
+        folds = {"kfold": self.evaluation.folds or 10, "leave_one_out": len(train)}.get(self.scheme)
+        size = int(np.clip(SAMPLE_OVER_FOLDS // folds, *SAMPLE_IN_A_FOLD)) if folds else TRAINING_SAMPLE
         return self.subset(train, size / len(train))[:size]
 
     def subset(self, rows: np.ndarray, share: float) -> np.ndarray:

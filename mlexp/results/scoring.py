@@ -122,6 +122,9 @@ class Scorer:
         self, metric: Metric, parts: Sequence[Predictions]
     ) -> tuple[list[int], np.ndarray, str | None]:
         """The splits that have a tally or a score, those results stacked, and why the others have none."""
+        if self._in_one_pass(metric):
+            sums = metric.sums(self._all_truth, joined(parts), self._split_of_row, len(parts))
+            return list(range(len(parts))), sums, None
         results, reason = {}, None
         for position, pair in enumerate(zip(self.truths, parts, strict=True)):
             try:
@@ -129,6 +132,9 @@ class Scorer:
             except Undefined as error:
                 reason = str(error)
         return list(results), np.array(list(results.values())), reason
+
+    def _in_one_pass(self, metric: Metric) -> bool:
+        return metric.row_by_row and len(self.rows) > 1 and bool(self._all_truth.known.all())
 
     def score(self, card: Card, metric: Metric) -> Score:
         scores, reason = usable(card.by_split[metric.name]), card.reasons.get(metric.name)
@@ -213,13 +219,12 @@ class Scorer:
 
     def _tally(self, card: Card, metric: Metric) -> Tallies | None:
         if self._resamples_pooled(metric):
-            truth = self.truth[np.concatenate(self.rows)]
-            return self.bootstrap(metric).tally(metric, [truth], [joined(card.parts)])
+            return self.bootstrap(metric).tally(metric, [self._all_truth], [joined(card.parts)])
         return self.bootstrap(metric).tally(metric, self.truths, card.parts)
 
     def _resamples_pooled(self, metric: Metric) -> bool:
         """A metric without a tally is costly split by split; but cluster numbers belong to their split."""
-        return not metric.tally and not self.clusters
+        return self._in_one_pass(metric) or (not metric.tally and not self.clusters)
 
     def bootstrap(self, metric: Metric) -> Bootstrap:
         key = (metric.tally is None, self._resamples_pooled(metric))
@@ -232,6 +237,14 @@ class Scorer:
     def _units(self, rows: np.ndarray) -> np.ndarray:
         units = self.truth.sequences if self.truth.units is None else self.truth.units
         return rows if units is None else units[rows]
+
+    @cached_property
+    def _all_truth(self) -> Truth:
+        return self.truth[np.concatenate(self.rows)]
+
+    @cached_property
+    def _split_of_row(self) -> np.ndarray:
+        return np.arange(len(self.rows)).repeat([len(rows) for rows in self.rows])
 
     @cached_property
     def _scored_rows(self) -> np.ndarray:

@@ -10,8 +10,10 @@ from mlexp.runs.files import damaged, whole
 
 
 def write_frame(frame: pd.DataFrame, path: Path) -> None:
+    # Looking for repeats among floats doubles the time, and seldom finds any.
+    repetitive = [name for name, kind in frame.dtypes.items() if kind.kind != "f"]
     with whole(path) as draft:
-        frame.to_parquet(draft, index=False)
+        frame.to_parquet(draft, index=False, use_dictionary=repetitive)
 
 
 def read_frame(path: Path) -> pd.DataFrame:

@@ -5,7 +5,7 @@ independent observation as a row, so the spread is the same, and the draws do no
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -18,6 +18,7 @@ from mlexp.stats.intervals import ALPHA, Estimate, Z, critical_t, varies
 
 DRAWS = 1000
 MOST_BLOCKS = 1000
+SUMS_AT_ONCE = 256
 MOST_JACKKNIFE_BLOCKS = 30
 """A metric without a tally is computed once for each block, so it gets few."""
 
@@ -31,8 +32,10 @@ class Tallies:
 
     def score(self, counts: np.ndarray) -> np.ndarray:
         """A score for each row of `counts`, which says how often each block is taken."""
+        return self.finish(np.tensordot(counts, self.sums, axes=1))
+
+    def finish(self, totals: np.ndarray) -> np.ndarray:
         with np.errstate(all="ignore"):
-            totals = np.tensordot(counts, self.sums, axes=1)
             return self.metric.from_sums(totals) if self.metric.tally else mean(totals)
 
 
@@ -95,6 +98,14 @@ class Bootstrap:
         spread = self._spread(first.score(self.counts) - second.score(self.counts))
         return None if spread is None else Estimate(value, float(spread.std()), self.size - 1)
 
+    def _drawn_scores(self, candidates: Sequence[Tallies]) -> Iterator[np.ndarray]:
+        """A narrow matrix product takes as long as a wider one, so candidates go several at a time."""
+        step = max(1, SUMS_AT_ONCE // candidates[0].sums[0].size)
+        for start in range(0, len(candidates), step):
+            batch = candidates[start : start + step]
+            totals = np.tensordot(self.counts, np.stack([tallies.sums for tallies in batch], axis=1), axes=1)
+            yield from map(Tallies.finish, batch, totals.swapaxes(0, 1))
+
     def optimism(self, candidates: Sequence[Tallies], winner: int) -> float:
         """How much of the winner's score comes from its having been picked (Tsamardinos and others 2018).
 
@@ -102,7 +113,7 @@ class Bootstrap:
         winner's lead over those picks, on the same blocks, is what it owes to hindsight.
         """
         sign = candidates[winner].metric.sign
-        drawn = np.array([sign * tallies.score(self.counts) for tallies in candidates])
+        drawn = sign * np.array(list(self._drawn_scores(candidates)))
         picks = np.where(np.isnan(drawn), -np.inf, drawn).argmax(axis=0)
         left_out = (self.counts == 0).astype(float)
         lead = candidates[winner].score(left_out)

@@ -140,9 +140,12 @@ _AVERAGES = {
     "micro": (micro, "from the counts of all classes together"),
     "weighted": (weighted, "averaged over the classes by their size"),
 }
-_of_positive = partial(Metric, tasks=ONE_CLASS_A_ROW, tally=positive_margins, check=needs_positive)
-_of_classes = partial(Metric, tasks=ONE_CLASS_A_ROW, tally=margins, undefined="the rows have only one class")
-_of_rows = partial(Metric, tasks=ANY_CLASSES, tally=share_right, finish=accuracy, successes=right)
+_counted = partial(Metric, row_by_row=True)
+_of_positive = partial(_counted, tasks=ONE_CLASS_A_ROW, tally=positive_margins, check=needs_positive)
+_of_classes = partial(
+    _counted, tasks=ONE_CLASS_A_ROW, tally=margins, undefined="the rows have only one class"
+)
+_of_rows = partial(_counted, tasks=ANY_CLASSES, tally=share_right, finish=accuracy, successes=right)
 
 ENTRIES = [
     _of_rows(name="accuracy", summary="Share of the rows that are right"),

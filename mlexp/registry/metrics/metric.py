@@ -82,6 +82,8 @@ class Metric:
     """If it is a share of the rows, which rows count: Wilson's interval and McNemar's test then apply."""
     compares_rows: bool = False
     """Whether it orders rows by their class scores, which only makes sense within one fitted model."""
+    row_by_row: bool = False
+    """Whether a row adds the same to the tally in any company, so that one pass serves all the splits."""
     needs_target: bool = True
     weighted: bool = True
     """Whether it takes row weights into account."""

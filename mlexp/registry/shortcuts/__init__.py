@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-MEMORY_BUDGET = 256 * 2**20
+MEMORY_BUDGET = 192 * 2**20
 """The bytes that one shortcut may hold in one worker."""
 
 
