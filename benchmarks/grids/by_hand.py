@@ -48,7 +48,7 @@ def read(data, folder):
 def features_for(data):
     if data.text:
         return TfidfVectorizer(token_pattern=r"\w+")
-    if not data.categories:
+    if not data.numbers:
         return StandardScaler()
     numbers = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
     levels = OneHotEncoder(handle_unknown="ignore")
