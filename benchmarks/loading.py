@@ -13,17 +13,20 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 
 from mlexp.config.schema import DatasetConfig
 from mlexp.data.load import load
 
-REPEATS = 3
+REPEATS = 5
+CATEGORIES = ["colour", "city", "customer", "member", "label"]
 MOST_TIME, MOST_MEMORY, MOST_GROWTH = 1.5, 2.0, 13.0
 
 
@@ -64,14 +67,30 @@ def with_mlexp(path: Path) -> None:
 def with_pandas_and_types(path: Path) -> None:
     """For scale: a script that is told the types, and records a hash as a run does."""
     frame = pd.read_csv(path)
-    for name in frame.columns.intersection(["colour", "city", "customer", "member", "label"]):
+    for name in frame.columns.intersection(CATEGORIES):
         frame[name] = frame[name].astype("category")
     if "day" in frame:
         frame["day"] = pd.to_datetime(frame["day"])
     hashlib.sha256(path.read_bytes())
 
 
-READERS = {"mlexp": with_mlexp, "pandas": pd.read_csv, "pandas, typed": with_pandas_and_types}
+def with_arrow_and_types(path: Path) -> None:
+    """The floor: the fastest parser, told the types, with the hash beside it and no check of anything."""
+    levels = pa.dictionary(pa.int32(), pa.string())
+    types = dict.fromkeys(CATEGORIES, levels) | {"day": pa.timestamp("us")}
+    with ThreadPoolExecutor(1) as beside, pa.memory_map(str(path)) as file:
+        content = file.read_buffer()
+        beside.submit(hashlib.sha256, content)
+        options = pyarrow.csv.ConvertOptions(column_types=types, check_utf8=False)
+        pyarrow.csv.read_csv(pa.BufferReader(content), convert_options=options).to_pandas(split_blocks=True)
+
+
+READERS = {
+    "mlexp": with_mlexp,
+    "pandas": pd.read_csv,
+    "pandas, typed": with_pandas_and_types,
+    "Arrow, typed": with_arrow_and_types,
+}
 
 
 def peak_megabytes() -> float:

@@ -144,7 +144,7 @@ def _read_regular(
                 column_names=names,
                 skip_rows=first_line - 1,
                 use_threads=len(text.content) > 2**22,
-                block_size=max(2**21, 2000 * width),
+                block_size=max(2**22, 2000 * width),
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=dialect.separator,
