@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -49,9 +49,13 @@ class Painter:
             return
         import pandas  # noqa: F401 (both need it, so it comes before the fork)
 
-        with closing(Processes(self._paint, 1, writes_bytecode=True)) as self._helper:
-            self._hand_over([])
+        self._helper = helper = Processes(self._paint, 1, writes_bytecode=True)
+        try:
+            self._hand_over([])  # with nothing to draw, it makes its imports
             yield self
+        finally:
+            self._helper = None
+            helper.close()
 
     def begin(self, tables: Iterable[Table]) -> None:
         """Let the helper start on these, if it is free."""

@@ -86,7 +86,8 @@ class Processes:
         if slot in self.workers and not self.workers[slot][0].is_alive():
             self.stop(slot)
         if slot not in self.workers:
-            self.workers[slot] = self._start()
+            with _interrupt_put_off():
+                self.workers[slot] = self._start()
         self.busy.add(slot)
         with contextlib.suppress(OSError):  # `collect` reports a worker that has died
             self.workers[slot][1].send_bytes(cloudpickle.dumps(job))
@@ -135,6 +136,22 @@ class Processes:
         if not FORKS:
             ours.recv_bytes()  # so that the imports do not count towards a timeout
         return process, ours
+
+
+@contextlib.contextmanager
+def _interrupt_put_off() -> Iterator[None]:
+    """Python would swallow a Ctrl-C that arrives while it forks."""
+    usual, caught = signal.getsignal(signal.SIGINT), []
+    if usual is None or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    signal.signal(signal.SIGINT, lambda number, frame: caught.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    if caught:
+        signal.raise_signal(signal.SIGINT)
 
 
 def _serve(work: Any, pipe: Connection, parent: int, writes_bytecode: bool) -> None:

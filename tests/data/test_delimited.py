@@ -185,6 +185,10 @@ def test_a_large_file_is_decoded_as_a_small_one_is(read, monkeypatch, encoding, 
     assert (large.notes, large.files) == (small.notes, small.files)
 
 
+def test_the_separator_is_found_below_a_very_long_line(read):
+    assert read("title\n" + "x" * 400_000 + "\na;b\n" + "u;1\nv;2\n" * 50).frame.shape == (100, 2)
+
+
 def test_a_large_binary_file_is_refused(refusal, monkeypatch):
     monkeypatch.setattr(source, "LARGE", 10)
     assert "binary" in refusal(bytes(range(9)) * 50)

@@ -44,6 +44,11 @@ def test_rows_are_not_narrowed_where_one_column_dwarfs_the_others():
     assert narrowing.in_the_span_of_rows(X, X) is None
 
 
+def test_rows_with_little_in_common_are_not_rotated():
+    X = rows(30, 400, 0.01).toarray()
+    assert narrowing.in_the_span_of_rows(X, X) is None
+
+
 @pytest.mark.parametrize("forest", [RandomForestClassifier, ExtraTreesRegressor])
 @pytest.mark.parametrize("scale", [1, 0.1])
 def test_a_kept_forest_is_the_plain_one(forest, scale):

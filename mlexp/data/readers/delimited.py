@@ -50,7 +50,8 @@ def read(source: Source) -> Table:
     if start.first_data_row >= len(head):
         raise source.error("it has a header but no rows. Export it again, or set `header: false`.")
     first_line = head[start.first_data_row][0]
-    body = _read_regular(text, settled, start.width, first_line, bool(settled.quote) and not is_tidy)
+    across_lines = bool(settled.quote) and not is_tidy
+    body = _read_regular(text, settled, start.width, first_line, across_lines)
     chunks, lines = body or _read_any(text, settled, start, first_line, source)
     del text, body
     table = assemble(_trimmed_columns(chunks, len(lines)), start, lines, source)

@@ -64,7 +64,7 @@ class Dialect:
 def sniff(text: Text, source: Source) -> Dialect:
     """The dialect under which the first rows are most alike in length."""
     quote, separator = given_mark(source, "quote"), given_mark(source, "separator")
-    sample = text.start(max(CHARACTERS_SAMPLED, 3 * len(text.open().readline())))
+    sample = text.start(max(10 * CHARACTERS_SAMPLED, 3 * len(text.open().readline())))
     if declared := re.match(r'"?sep=(.)"?\n', sample):
         separator = separator or declared[1]
     # The separator that was set for the training file need not hold for a later one.
@@ -77,8 +77,7 @@ def sniff(text: Text, source: Source) -> Dialect:
     ]
     if separator:
         return candidates[0]
-    start = text.pieces(10 * len(sample))[0]
-    fits = {dialect: _fit(dialect, start, source) for dialect in candidates}
+    fits = {dialect: _fit(dialect, Text.of(sample), source) for dialect in candidates}
     best = max(fits, key=fits.__getitem__, default=None)
     regularity = fits[best][0] if best else 0
     if source.like and _is_one_column(sample, source, regularity):

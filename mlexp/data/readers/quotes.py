@@ -15,7 +15,8 @@ def pair_up(text: Text, dialect: Dialect, *, padded: bool = True, across_lines: 
     if not dialect.quote:
         return True
     separator, quote = (rf"\x{{{ord(mark):x}}}" for mark in (dialect.separator, dialect.quote))
-    padding, barred = " *" * padded, "" if across_lines else r"\r\n"
+    padding = " *" if padded else ""
+    barred = "" if across_lines else r"\r\n"
     inside = rf"[^{quote}\\]|\\." if dialect.escape else rf"[^{quote}{barred}]"
     quoted = rf"{padding}{quote}(?:{inside}|{quote}{quote})*{quote}{padding}"
     cell = rf"(?:{quoted}| *(?:[^ {quote}{separator}\r\n][^{separator}\r\n]*)?)"

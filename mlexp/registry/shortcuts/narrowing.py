@@ -23,6 +23,9 @@ def in_the_span_of_rows(train: Any, asked: Any) -> Narrowed:
     if rows > FEW_ROWS or 4 * rows**2 > train.size:
         return None
     among_train, with_asked = (safe_sparse_dot(part, train.T, dense_output=True) for part in (train, asked))
+    # Rows that have nothing in common can tie exactly, and a rotation's rounding would break the tie.
+    if not with_asked[np.ix_(with_asked.any(axis=1), among_train.any(axis=1))].all():
+        return None
     values, vectors = np.linalg.eigh(among_train)
     # Where one column dwarfs the others, the inner products have rounded those away.
     if not values[-1] < 1e6 * np.median(values):
