@@ -172,6 +172,7 @@ def characters(strings: pa.Array) -> np.ndarray:
 
 
 def has_byte(strings: pa.Array, byte: int) -> bool:
+    """A piece at a time, so that a long column is never copied whole."""
     content, step = characters(strings), 2**18
     return any(byte in content[start : start + step].tobytes() for start in range(0, len(content), step))
 

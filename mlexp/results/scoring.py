@@ -223,7 +223,7 @@ class Scorer:
         return self.bootstrap(metric).tally(metric, self.truths, card.parts)
 
     def _resamples_pooled(self, metric: Metric) -> bool:
-        """A metric without a tally is costly split by split; but cluster numbers belong to their split."""
+        """Where pooling changes no sum, or there is no tally. But cluster numbers belong to their split."""
         return self._in_one_pass(metric) or (not metric.tally and not self.clusters)
 
     def bootstrap(self, metric: Metric) -> Bootstrap:

@@ -77,7 +77,8 @@ def sniff(text: Text, source: Source) -> Dialect:
     ]
     if separator:
         return candidates[0]
-    fits = {dialect: _fit(dialect, Text.of(sample), source) for dialect in candidates}
+    lines = Text.of(sample)
+    fits = {dialect: _fit(dialect, lines, source) for dialect in candidates}
     best = max(fits, key=fits.__getitem__, default=None)
     regularity = fits[best][0] if best else 0
     if source.like and _is_one_column(sample, source, regularity):
