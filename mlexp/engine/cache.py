@@ -6,10 +6,13 @@ import pickle
 import shutil
 import uuid
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 MOST_BYTES = 2 * 2**30
+BYTES_BESIDE_AN_ENTRY = 8192
+"""The disk gives whole blocks to a file and its folder."""
 
 
 class Cache:
@@ -32,6 +35,17 @@ class Cache:
             os.utime(path)
         return value
 
+    def shelved(self, shelf: str) -> Iterator[Any]:
+        """Whatever has been added to the shelf and is still whole."""
+        with contextlib.suppress(OSError):
+            for path in (self.folder / shelf).iterdir():
+                if (value := self.get(f"{shelf}/{path.name}")) is not None:
+                    yield value
+
+    def shelve(self, shelf: str, value: Any) -> None:
+        """Beside what is there, so that two runs at once both leave their work."""
+        self.put(f"{shelf}/{uuid.uuid4().hex}", value)
+
     def put(self, key: str, value: Any) -> None:
         # Written under a name of its own and then renamed, so that no reader sees half of it.
         draft = self.folder / f"{key}.{uuid.uuid4().hex}"
@@ -39,7 +53,7 @@ class Cache:
             data = pickle.dumps(value, protocol=5)
             if len(data) > self.most_bytes // 4:
                 return
-            self.folder.mkdir(parents=True, exist_ok=True)
+            draft.parent.mkdir(parents=True, exist_ok=True)
             with draft.open("wb") as file:
                 file.writelines([_checksum(key, data), data])
             draft.replace(self.folder / key)
@@ -57,10 +71,11 @@ class Cache:
             return
         self._written_since_trim, total = 0, 0
         for path, facts in sorted(self._entries(), key=lambda entry: -entry[1].st_mtime):
-            total += max(facts.st_size, 4096)
+            total += facts.st_size + BYTES_BESIDE_AN_ENTRY
             if total > self.most_bytes:
                 with contextlib.suppress(OSError):
                     path.unlink()
+                    path.parent.rmdir()  # if that was its last entry
 
     def clear(self) -> int:
         """Empty the cache, and return how many bytes it held."""
@@ -70,7 +85,7 @@ class Cache:
 
     def _entries(self) -> list[tuple[Path, os.stat_result]]:
         entries = []
-        for path in self.folder.glob("*"):
+        for path in (Path(folder, name) for folder, _, names in os.walk(self.folder) for name in names):
             with contextlib.suppress(OSError):  # another run may be trimming too
                 entries.append((path, path.stat()))
         return entries

@@ -1,8 +1,9 @@
 """The one engine: requests in, fits out, and nothing done twice."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from mlexp.engine import scheduling
@@ -55,7 +56,7 @@ class Engine:
         keys = [self._planner.key(request) for request in requests]
         ahead = {self._planner.key(request): request for request in self._expected} if keys else {}
         wanted = dict(zip(keys, requests, strict=True)) | ahead
-        fits = {key: fit for key in wanted if (fit := self._known(key))}
+        fits = self._known(wanted)
         resources.reused += len(fits.keys() - self._seen)
         self._seen |= wanted.keys()
         if missing := {key: request for key, request in wanted.items() if key not in fits}:
@@ -78,10 +79,26 @@ class Engine:
             self._pool.close()
             self._pool = None
 
-    def _known(self, key: str) -> Fit | None:
-        cache = self.resources.cache
-        fit = self._ahead.get(key) or (cache.get(key) if cache else None)
-        return None if fit and self.timeout and fit.seconds > self.timeout else fit
+    def _known(self, requests: dict[str, Request]) -> dict[str, Fit]:
+        bundles: Iterable[dict[str, Fit]] = [self._ahead]
+        if cache := self.resources.cache:
+            shelves = {self._planner.shelf(one) for key, one in requests.items() if key not in self._ahead}
+            bundles = chain(bundles, *map(cache.shelved, shelves))
+        return {
+            key: fit
+            for bundle in bundles
+            for key, fit in bundle.items()
+            if key in requests and not (self.timeout and fit.seconds > self.timeout)
+        }
+
+    def _keep(self, fits: dict[str, Fit], requests: dict[str, Request], cache: Cache) -> None:
+        bundles: dict[str, dict[str, Fit]] = {}
+        for key, fit in fits.items():
+            # A failure may be the machine's, so it is tried again next time.
+            if not fit.error:
+                bundles.setdefault(self._planner.shelf(requests[key]), {})[key] = fit
+        for shelf, bundle in bundles.items():
+            cache.shelve(shelf, bundle)
 
     def _execute(self, requests: dict[str, Request], fits: dict[str, Fit], description: str) -> None:
         resources, done = self.resources, 0
@@ -93,10 +110,8 @@ class Engine:
                 jobs = with_spare_cores(jobs, resources.cores)
             for finished in scheduling.run(jobs, pool, self.timeout):
                 fits.update(finished)
-                for key, fit in finished.items():
-                    # A failure may be the machine's, so it is tried again next time.
-                    if resources.cache and not fit.error:
-                        resources.cache.put(key, fit)
+                if resources.cache:
+                    self._keep(finished, requests, resources.cache)
                 resources.fitted += len(finished)
                 update(done := done + len(finished), len(requests))
 

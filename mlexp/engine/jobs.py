@@ -30,6 +30,7 @@ class Job:
     split: Split
     split_key: str
     features_key: str
+    family_key: str
     seconds: float
     shortcut: Shortcut | None = None
     keep_model: bool = False

@@ -45,12 +45,24 @@ class Planner:
         work = self.problem_key(blueprint.problem), self.split_key(split), self.identity(blueprint).whole
         return digest(fingerprints.of_installation(), *work, request.keep_model, *folds)
 
+    def shelf(self, request: Request) -> str:
+        """Fits that are made together are cached together: thousands of small files are slow."""
+        if request.keep_model:
+            return self.key(request)
+        blueprint = request.blueprint
+        work = (
+            self.problem_key(blueprint.problem),
+            self.split_key(request.split),
+            self.identity(blueprint).family,
+        )
+        return digest(fingerprints.of_installation(), *work)
+
     def jobs(self, requests: dict[str, Request]) -> list[Job]:
         families: dict[object, Job] = {}
         for key, request in requests.items():
             job = self._job(key, request)
             shares = self.share and job.shortcut and not job.keep_model
-            family = (job.problem, job.split_key, self.identity(request.blueprint).family) if shares else key
+            family = (job.problem, job.split_key, job.family_key) if shares else key
             families[family] = families[family].joined(job) if family in families else job
         return list(families.values())
 
@@ -66,6 +78,7 @@ class Planner:
             split=split,
             split_key=self.split_key(split),
             features_key=self.identity(blueprint).features,
+            family_key=self.identity(blueprint).family,
             seconds=blueprint.seconds(len(split.train)),
             shortcut=None if plain else entry.shortcut,
             keep_model=request.keep_model,

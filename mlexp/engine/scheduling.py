@@ -16,17 +16,16 @@ class Backlog:
 
     def __init__(self, jobs: list[Job], workers: int) -> None:
         self.workers, self.seconds = workers, sum(job.seconds for job in jobs)
-        by_split: dict[str, dict[str, list[Job]]] = {}
+        by_split: dict[str, list[Job]] = {}
         for job in sorted(jobs, key=lambda job: -job.seconds):
-            by_split.setdefault(job.split_key, {}).setdefault(job.features_key, []).append(job)
-        self.unclaimed = deque(
-            deque(job for same in split.values() for job in same) for split in by_split.values()
-        )
+            by_split.setdefault(job.split_key, []).append(job)
+        self.unclaimed = deque(by_split.values())
         self.claimed: dict[int, deque[Job]] = {}
+        self._paces: dict[str, float] = {}
 
     def take(self, slot: int) -> Job | None:
         if not self.claimed.get(slot):
-            self.claimed[slot] = self.unclaimed.popleft() if self.unclaimed else self._steal()
+            self.claimed[slot] = self._in_order(self.unclaimed.popleft()) if self.unclaimed else self._steal()
         if not self.claimed[slot]:
             return None
         job = self.claimed[slot].popleft()
@@ -42,10 +41,22 @@ class Backlog:
             self.claimed[slot].appendleft(job)
             self.seconds += job.seconds
 
+    def took(self, job: Job, seconds: float) -> None:
+        """An estimate knows nothing of the features' size, but a family takes about as long on each split."""
+        self._paces[job.family_key] = seconds / max(job.seconds, 1e-9)
+
+    def _expected(self, job: Job) -> float:
+        return job.seconds * self._paces.get(job.family_key, 1)
+
+    def _in_order(self, jobs: list[Job]) -> deque[Job]:
+        """The longest first, each followed by those with the same features."""
+        by_features: dict[str, list[Job]] = {}
+        for job in sorted(jobs, key=self._expected, reverse=True):
+            by_features.setdefault(job.features_key, []).append(job)
+        return deque(job for same in by_features.values() for job in same)
+
     def _steal(self) -> deque[Job]:
-        longest = max(
-            self.claimed.values(), key=lambda jobs: sum(job.seconds for job in jobs), default=deque()
-        )
+        longest = max(self.claimed.values(), key=lambda jobs: sum(map(self._expected, jobs)), default=deque())
         return deque([longest.pop()] if longest else [])
 
 
@@ -73,6 +84,7 @@ def run(jobs: list[Job], pool: Pool, timeout: float | None) -> Iterator[dict[str
             del running[slot]
             if not isinstance(result := results[slot], Lost):
                 finished.update(zip(job.keys, result, strict=True))
+                backlog.took(job, time.monotonic() - started)
             elif len(job.keys) > 1:
                 backlog.put_back(slot, job.singly())
             else:

@@ -71,7 +71,7 @@ def test_an_edit_to_what_a_plugin_imports_is_a_miss(run, tmp_path):
 
 def test_damaged_entries_are_fitted_again(run, tmp_path):
     first = run()
-    for number, entry in enumerate((tmp_path / "runs" / ".cache").iterdir()):
+    for number, entry in enumerate((tmp_path / "runs" / ".cache").glob("*/*")):
         data = entry.read_bytes()
         entry.write_bytes(data[: len(data) // 2] if number % 2 else data[:-9] + bytes(8) + b"x")
     assert run() == first
@@ -94,6 +94,31 @@ def test_the_entries_used_longest_ago_go_first(tmp_path):
     assert cache.get("1") is None
     assert 0 < cache.clear() <= 100_000
     assert cache.get("0") is None
+
+
+def test_a_family_is_one_file_a_split_and_still_grows_by_single_fits(run, tmp_path):
+    def neighbours(*counts):
+        return run(f"{{type: knn, n_neighbors: {{grid: {list(counts)}}}}}")
+
+    fitted, scores = neighbours(*range(1, 11))
+    assert fitted == 3 * 11 + 1
+    assert len(list((tmp_path / "runs" / ".cache").glob("*/*"))) == 3 * 2 + 1
+    assert neighbours(*range(1, 11), 30)[0] == 3
+    assert neighbours(*range(1, 11), 30)[0] == 0
+    assert neighbours(*range(1, 11)) == (0, scores)
+
+
+def test_a_shelf_keeps_what_each_run_adds_and_goes_with_its_last_entry(tmp_path):
+    one, other = Cache(tmp_path, most_bytes=100_000), Cache(tmp_path)
+    one.shelve("shelf", "mine")
+    other.shelve("shelf", "theirs")
+    assert sorted(one.shelved("shelf")) == ["mine", "theirs"]
+    for entry in one.folder.glob("shelf/*"):
+        os.utime(entry, (0, 0))
+    for number in range(10):
+        one.put(str(number), bytes(20_000))
+    assert not (one.folder / "shelf").exists()
+    assert list(one.shelved("shelf")) == []
 
 
 def test_a_model_scored_on_the_test_file_is_not_fitted_again_to_be_saved(tmp_path):

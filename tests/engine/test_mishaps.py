@@ -120,7 +120,8 @@ def test_a_stopped_run_ends_its_workers_and_resumes(config, tmp_path, stop):
         process = start(
             stack, "mlexp", "compare", path, "--runs-dir", runs, "--jobs", 4, stdout=subprocess.DEVNULL
         )
-        until(lambda: len(waiting_workers(tmp_path)) == 2 and len(list(runs.glob(".cache/" + "?" * 64))) == 4)
+        cached = ".cache/*/" + "?" * 32
+        until(lambda: len(waiting_workers(tmp_path)) == 2 and len(list(runs.glob(cached))) == 4)
         process.send_signal(stop)
         assert process.wait() == (130 if stop == signal.SIGINT else -stop)
         until(lambda: all(map(is_gone, waiting_workers(tmp_path))))

@@ -87,6 +87,14 @@ def test_the_last_family_is_divided_between_the_workers_by_kernel():
     assert backlog.take(0) is backlog.take(1) is None
 
 
+def test_what_took_longest_on_one_split_goes_first_on_the_next():
+    backlog = Backlog(jobs_of({"type": "ridge", "alpha": {"grid": [1, 2, 3]}}, folds=2), workers=1)
+    for _ in range(3):
+        job = backlog.take(0)
+        backlog.took(job, seconds={1: 5, 2: 1, 3: 9}[job.pipelines[0][-1].alpha])
+    assert [backlog.take(0).pipelines[0][-1].alpha for _ in range(3)] == [3, 1, 2]
+
+
 def test_a_forest_is_not_divided_but_gets_the_spare_cores():
     jobs = with_spare_cores(jobs_of({"type": "random_forest", "n_estimators": {"grid": [5, 9]}}, folds=2), 8)
     first = Backlog(jobs, workers=8).take(0)
