@@ -98,13 +98,13 @@ def given_mark(source: Source, name: str) -> str | None:
 def _likely_quote(sample: str, separator: str) -> str:
     sample, edge = sample[:CHARACTERS_SAMPLED], re.escape(separator)
     padding = "" if separator == " " else " *"
-    single, double = (
-        len(re.findall(rf"(?m)(?:^|{edge}){padding}{mark}[^{mark}\n]*{mark}{padding}(?={edge}|$)", sample))
-        if mark in sample
-        else 0
-        for mark in "'\""
-    )
-    return "'" if single > double else '"'
+
+    def cells_in(mark: str) -> int:
+        pattern = rf"(?m)(?:^|{edge}){padding}{mark}[^{mark}\n]*{mark}{padding}(?={edge}|$)"
+        return len(re.findall(pattern, sample)) if mark in sample else 0
+
+    single = cells_in("'")
+    return "'" if single and single > cells_in('"') else '"'
 
 
 def _fit(dialect: Dialect, sample: Text, source: Source) -> tuple[float, float]:
