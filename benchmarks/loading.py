@@ -26,6 +26,7 @@ from mlexp.config.schema import DatasetConfig
 from mlexp.data.load import load
 
 REPEATS = 5
+NUMBERS = [*(f"measure_{n}" for n in range(4)), *(f"count_{n}" for n in range(3)), "gaps"]
 CATEGORIES = ["colour", "city", "customer", "member", "label"]
 MOST_TIME, MOST_MEMORY, MOST_GROWTH = 1.5, 2.0, 13.0
 
@@ -77,11 +78,12 @@ def with_pandas_and_types(path: Path) -> None:
 def with_arrow_and_types(path: Path) -> None:
     """The floor: the fastest parser, told the types, with the hash beside it and no check of anything."""
     levels = pa.dictionary(pa.int32(), pa.string())
-    types = dict.fromkeys(CATEGORIES, levels) | {"day": pa.timestamp("us")}
+    types = dict.fromkeys(NUMBERS, pa.float64()) | dict.fromkeys(CATEGORIES, levels)
+    types |= {"day": pa.timestamp("us"), "comment": pa.large_string()}
     with ThreadPoolExecutor(1) as beside, pa.memory_map(str(path)) as file:
         content = file.read_buffer()
         beside.submit(hashlib.sha256, content)
-        options = pyarrow.csv.ConvertOptions(column_types=types, check_utf8=False)
+        options = pyarrow.csv.ConvertOptions(column_types=types, null_values=[""], check_utf8=False)
         pyarrow.csv.read_csv(pa.BufferReader(content), convert_options=options).to_pandas(split_blocks=True)
 
 
