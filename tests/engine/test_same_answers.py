@@ -46,7 +46,7 @@ GRIDS = {
     },
     "adaboost": {"n_estimators": grid(1, 4, 9)},
     "svm": {
-        "C": grid(0.1, 10),
+        "C": grid(0.1, 10, 30, 100),
         "gamma": grid("scale", "auto", 0.05),
         "kernel": st.sampled_from(["rbf", "poly", "linear", "sigmoid"]),
         "tol": st.just(1e-7),

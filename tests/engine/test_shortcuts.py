@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.ensemble import ExtraTreesRegressor, RandomForestClassifier
-from sklearn.svm import SVC, LinearSVC, LinearSVR
+from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR
 
 from mlexp.engine.jobs import Request, with_spare_cores
 from mlexp.engine.planning import Planner
@@ -69,6 +69,23 @@ def test_a_kernel_of_several_bands_is_whole(X):
         np.testing.assert_allclose(
             scores(answers, asked), scores(models[position].fit(X, y), asked), atol=1e-5
         )
+
+
+@pytest.mark.parametrize("budget", [2**30, 0], ids=["shared kernel", "own kernels"])
+@pytest.mark.parametrize(
+    ("kind", "choices"),
+    [(SVC, [{}, {"class_weight": {0: 0.001}}]), (SVR, [{"epsilon": 0.1}, {"epsilon": 0.5}])],
+)
+def test_values_of_c_that_no_longer_matter_are_not_fitted(kind, choices, budget, monkeypatch):
+    X, y = np.random.default_rng(0).normal(size=(60, 8)), np.arange(60) % 3
+    models = [kind(C=C, gamma=0.5, **choice) for C in (1e5, 0.1, 0.1, 1e4, 10, 30, 1) for choice in choices]
+    expected = [scores(clone(model).fit(X, y), X + 0.1) for model in models]
+    fitted, fit = [], kind.fit
+    monkeypatch.setattr(kind, "fit", lambda model, *rows: fitted.append(model.C) or fit(model, *rows))
+    monkeypatch.setattr(kernels, "MEMORY_BUDGET", budget)
+    served = {at: scores(*answer) for at, *answer in kernels.serve(models, Matrices(X, y, None, X + 0.1))}
+    np.testing.assert_allclose([served[at] for at in range(len(models))], expected, atol=1e-9)
+    assert fitted.count(1e4) == (kind is SVC)  # the light class is still bounded at 30
 
 
 def jobs_of(model, folds):

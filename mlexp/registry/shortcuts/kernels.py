@@ -1,12 +1,14 @@
 """Kernels from BLAS: one matrix of inner products or distances for every gamma, one kernel for every C."""
 
 from collections.abc import Iterator
-from itertools import combinations, count, pairwise
+from dataclasses import replace
+from itertools import count
 from typing import Any
 
 import numpy as np
 
 from mlexp.registry.shortcuts import MEMORY_BUDGET, Answers, Matrices, Served, Shortcut
+from mlexp.registry.shortcuts.support_vectors import along_c, answers_of
 
 ROWS_IN_A_BAND = 256
 
@@ -55,43 +57,6 @@ class Kernels:
                 out[:start, own] = band[:, :start].T
 
 
-class Votes(Answers):
-    """What SVC answers, from its one-against-one decisions."""
-
-    def __init__(self, decisions: np.ndarray, model: Any) -> None:
-        self.classes_ = model.classes_
-        if len(self.classes_) == 2:
-            self.scores = decisions[:, 0]
-            super().__init__(self.classes_[(self.scores >= 0).astype(int)])
-            return
-        first, second = np.eye(len(self.classes_))[np.transpose(_pairs(model))]
-        margins = decisions @ (first - second)
-        self.scores = (decisions >= 0) @ first + (decisions < 0) @ second + margins / (3 * (abs(margins) + 1))
-        votes = self.scores if model.break_ties else (decisions > 0) @ first + (decisions <= 0) @ second
-        super().__init__(self.classes_[votes.argmax(axis=1)])
-
-    def decision_function(self, X: Any) -> np.ndarray:
-        return self.scores
-
-
-def _pairs(model: Any) -> list[tuple[int, int]]:
-    return list(combinations(range(len(model.classes_)), 2))
-
-
-def answers_of(model: Any, to_support: Iterator[np.ndarray]) -> Answers:
-    """libsvm predicts row by row, and once more for the scores. This is a few matrix products."""
-    duals = model.dual_coef_ if isinstance(model.dual_coef_, np.ndarray) else model.dual_coef_.toarray()
-    if len(duals) == 1:
-        decisions = np.vstack([band @ duals.T for band in to_support])
-    else:
-        # A class's support vectors have a row of coefficients against each other class.
-        blocks = [slice(*ends) for ends in pairwise([0, *model.n_support_.cumsum()])]
-        sums = np.hstack([[band[:, own] @ duals[:, own].T for own in blocks] for band in to_support])
-        decisions = np.column_stack([sums[a, :, b - 1] + sums[b, :, a] for a, b in _pairs(model)])
-    decisions += model.intercept_
-    return Votes(decisions, model) if hasattr(model, "classes_") else Answers(decisions[:, 0])
-
-
 def settings_of(model: Any, X: Any) -> tuple[float, float, int]:
     gamma = model.gamma
     if gamma == "scale":
@@ -100,43 +65,56 @@ def settings_of(model: Any, X: Any) -> tuple[float, float, int]:
     return 1 / X.shape[1] if gamma == "auto" else gamma, model.coef0, model.degree
 
 
+def _grouped_by_class(matrices: Matrices) -> Matrices:
+    """libsvm takes the rows in this order anyway, and reads a kernel faster if they lie so."""
+    order = np.argsort(matrices.y, kind="stable")
+    weights = None if matrices.weights is None else matrices.weights[order]
+    return replace(matrices, train=matrices.train[order], y=matrices.y[order], weights=weights)
+
+
 def serve(models: list[Any], matrices: Matrices) -> Served:
     from sklearn import config_context
-    from sklearn.base import clone
+    from sklearn.base import clone, is_classifier
     from sklearn.utils import assert_all_finite
 
     kind, weights = models[0].kernel, matrices.weights
     # libsvm drops the rows without weight, and then misnumbers its support vectors.
     if kind == "precomputed" or (weights is not None and not weights.all()):
         return
+    if is_classifier(models[0]):
+        matrices = _grouped_by_class(matrices)
     train, asked = matrices.train.astype(float, copy=False), matrices.asked.astype(float, copy=False)
-    by_kernel: dict[tuple[float, float, int], list[int]] = {}
+    by_kernel: dict[tuple[float, float, int], dict[int, Any]] = {}
     for position, model in enumerate(models):
-        by_kernel.setdefault(settings_of(model, train), []).append(position)
+        by_kernel.setdefault(settings_of(model, train), {})[position] = model
+
+    def from_rows(model: Any) -> tuple[Any, Answers]:
+        fitted = clone(model).fit(train, matrices.y, **matrices.weighting)
+        bands = Kernels(kind, asked, train[fitted.support_]).bands(*settings_of(model, train))
+        return fitted, answers_of(fitted, bands)
+
+    def from_kernel(model: Any) -> tuple[Any, Answers]:
+        fitted = clone(model).set_params(kernel="precomputed")
+        with config_context(assume_finite=True):
+            fitted.fit(among_train, matrices.y, **matrices.weighting)
+        starts = range(0, len(with_asked), ROWS_IN_A_BAND)
+        bands = (with_asked[start : start + ROWS_IN_A_BAND].take(fitted.support_, axis=1) for start in starts)
+        return fitted, answers_of(fitted, bands)
+
     shapes = [(rows.shape[0], train.shape[0]) for rows in (train, asked)]
     size = 8 * sum(rows * columns for rows, columns in shapes)
     if size > MEMORY_BUDGET:
-        for position, model in enumerate(models):
-            fitted = clone(model).fit(train, matrices.y, **matrices.weighting)
-            bands = Kernels(kind, asked, train[fitted.support_]).bands(*settings_of(model, train))
-            yield position, answers_of(fitted, bands), asked
+        for same in by_kernel.values():
+            yield from ((position, answers, asked) for position, answers in along_c(same, from_rows))
         return
     keep_base = len(by_kernel) > 1 and 4 * size <= MEMORY_BUDGET
     kernels = [Kernels(kind, rows, train, keep_base) for rows in (train, asked)]
     among_train, with_asked = buffers = [np.empty(shape) for shape in shapes]
-    for settings, positions in by_kernel.items():
+    for settings, same in by_kernel.items():
         for kernel, buffer in zip(kernels, buffers, strict=True):
             kernel.fill(buffer, *settings)
         assert_all_finite(among_train)
-        for position in positions:
-            fitted = clone(models[position]).set_params(kernel="precomputed")
-            with config_context(assume_finite=True):
-                fitted.fit(among_train, matrices.y, **matrices.weighting)
-            starts = range(0, len(with_asked), ROWS_IN_A_BAND)
-            bands = (
-                with_asked[start : start + ROWS_IN_A_BAND].take(fitted.support_, axis=1) for start in starts
-            )
-            yield position, answers_of(fitted, bands), asked
+        yield from ((position, answers, asked) for position, answers in along_c(same, from_kernel))
 
 
 SHARED_KERNELS = Shortcut(
