@@ -4,6 +4,7 @@ import logging
 import pickle
 import sys
 import threading
+import time
 import uuid
 import warnings
 from collections.abc import Iterable
@@ -42,6 +43,10 @@ class Cluster:
             self.work = client.submit(bytes, cloudpickle.dumps(work), key=self.name)
         self.futures: dict[int, Any] = {}
         self.size = 1
+        self._threads: dict[str, int] = {}
+        self._began: dict[str, tuple[str, float]] = {}
+        """By a task's key: on which worker, and when."""
+        client.subscribe_topic(self.name, self._note_start)
         self._count_threads()
 
     def submit(self, slot: int, job: Any) -> None:
@@ -61,22 +66,35 @@ class Cluster:
         done = [slot for slot, future in self.futures.items() if future.done()]
         return [(slot, _result(self.futures.pop(slot))) for slot in done]
 
+    def seconds_running(self, slot: int) -> float:
+        """The wait for a worker does not count, nor the time on one that has died."""
+        worker, since = self._began.get(self.futures[slot].key, ("", 0))
+        return time.monotonic() - since if worker in self._threads else 0
+
     def stop(self, slot: int) -> None:
         """A running task ends only with its worker. Dask gives that worker's other tasks to the rest."""
         future = self.futures.pop(slot)
-        busy = [worker for worker, keys in self.client.processing().items() if future.key in keys]
+        worker, _ = self._began[future.key]
         future.cancel()
         with suppress(Exception):  # a worker without a nanny cannot be restarted
-            self.client.restart_workers(busy, raise_for_error=False)
+            self.client.restart_workers([worker], raise_for_error=False)
+        self._count_threads()
 
     def close(self) -> None:
         with suppress(Exception):
             self.client.cancel([*self.futures.values(), self.work])
+            self.client.unsubscribe_topic(self.name)
+
+    def _note_start(self, event: tuple[float, Any]) -> None:
+        _, (key, worker) = event
+        self._began[key] = worker, time.monotonic()
+        self._threads.setdefault(worker, 1)
 
     def _count_threads(self) -> None:
         """Workers from a batch queue may arrive late."""
         with suppress(Exception):
-            self.size = max(self.size, sum(self.client.nthreads().values()))
+            self._threads = self.client.nthreads()
+            self.size = max(self.size, sum(self._threads.values()))
 
 
 def _result(future: Any) -> Any:
@@ -87,6 +105,11 @@ def _result(future: Any) -> Any:
 
 
 def _run(name: str, work: bytes, job: bytes) -> bytes:
+    from distributed import get_client, get_worker
+
     if getattr(_this_thread, "name", None) != name:
         _this_thread.name, _this_thread.work = name, pickle.loads(work)
-    return cloudpickle.dumps(_this_thread.work(pickle.loads(job)))
+    unpacked, worker = pickle.loads(job), get_worker()
+    # A client waits until the news is sent. The worker would send it later, which a fit can prevent.
+    get_client().log_event(name, (worker.get_current_task(), worker.address))
+    return cloudpickle.dumps(_this_thread.work(unpacked))

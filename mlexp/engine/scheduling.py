@@ -76,7 +76,7 @@ def run(jobs: list[Job], pool: Pool, timeout: float | None) -> Iterator[dict[str
         finished = {}
         results = dict(pool.collect(SECONDS_BETWEEN_LOOKS))
         for slot, (job, started) in list(running.items()):
-            if slot not in results and timeout and time.monotonic() - started > timeout:
+            if slot not in results and timeout and pool.seconds_running(slot) > timeout:
                 pool.stop(slot)
                 results[slot] = Lost(f"it was stopped at the timeout of {timeout:g} s")
             if slot not in results:

@@ -40,6 +40,9 @@ class Pool(Protocol):
     def collect(self, seconds: float) -> list[tuple[int, Any]]:
         """The slots that finish within this time, with their results."""
 
+    def seconds_running(self, slot: int) -> float:
+        """How long a worker has been at the slot's job."""
+
     def stop(self, slot: int) -> None: ...
     def close(self) -> None: ...
 
@@ -66,6 +69,9 @@ class ThisProcess:
     def collect(self, seconds: float) -> list[tuple[int, Any]]:
         return [(0, self.work(self.job))]
 
+    def seconds_running(self, slot: int) -> float:
+        return 0
+
     def stop(self, slot: int) -> None:
         """Never needed: a job is over by the time `collect` returns."""
 
@@ -80,7 +86,8 @@ class Processes:
         """By default no bytecode is written: a plug-in's would outlive an edit that keeps its date."""
         self.work, self.size, self.writes_bytecode = work, size, writes_bytecode
         self.workers: dict[int, tuple[Any, Connection]] = {}
-        self.busy: set[int] = set()
+        self.busy: dict[int, float] = {}
+        """Since when."""
 
     def submit(self, slot: int, job: Any) -> None:
         if slot in self.workers and not self.workers[slot][0].is_alive():
@@ -88,19 +95,23 @@ class Processes:
         if slot not in self.workers:
             with _interrupt_put_off():
                 self.workers[slot] = self._start()
-        self.busy.add(slot)
+        self.busy[slot] = time.monotonic()
         with contextlib.suppress(OSError):  # `collect` reports a worker that has died
             self.workers[slot][1].send_bytes(cloudpickle.dumps(job))
 
     def collect(self, seconds: float) -> list[tuple[int, Any]]:
         slots: dict[Any, int] = {self.workers[slot][1]: slot for slot in self.busy}
         results = [(slots[pipe], self._receive(slots[pipe])) for pipe in wait(list(slots), seconds)]
-        self.busy -= {slot for slot, _ in results}
+        for slot, _ in results:
+            self.busy.pop(slot, None)
         return results
+
+    def seconds_running(self, slot: int) -> float:
+        return time.monotonic() - self.busy[slot]
 
     def stop(self, slot: int) -> None:
         process, pipe = self.workers.pop(slot)
-        self.busy.discard(slot)
+        self.busy.pop(slot, None)
         if process.is_alive():
             os.kill(process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
         process.join()

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -136,24 +137,44 @@ def test_a_stopped_run_ends_its_workers_and_resumes(config, tmp_path, stop):
     assert resumed.folder.facts["fits"]["reused"] >= 4
 
 
-def test_a_cluster_gives_the_same_numbers_though_a_worker_is_killed(config, tmp_path):
+@pytest.fixture
+def cluster(tmp_path):
+    """A scheduler on loopback. Gives a function that adds a worker, and one that starts a run."""
     pytest.importorskip("distributed")
-    path, elsewhere, contact = config("waits"), tmp_path / "elsewhere", tmp_path / "scheduler.json"
+    elsewhere, contact = tmp_path / "elsewhere", tmp_path / "scheduler.json"
     elsewhere.mkdir()
     quiet = {"cwd": elsewhere, "stderr": subprocess.DEVNULL}
     loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     with ExitStack() as stack:
         start(stack, "dask", "scheduler", *loopback, "--port", 0, "--scheduler-file", contact, **quiet)
         address = json.loads(until(lambda: contact.exists() and contact.read_text()))["address"]
-        for _ in range(2):
-            start(stack, "dask", "worker", address, *loopback, "--nthreads", 1, "--no-nanny", **quiet)
-        arguments = ["compare", path, "--runs-dir", tmp_path / "runs", "--scheduler", address, "--json"]
-        process = start(stack, "mlexp", *arguments, stdout=subprocess.PIPE)
-        until(lambda: len(waiting_workers(tmp_path)) == 2)
-        os.kill(waiting_workers(tmp_path)[0], signal.SIGKILL)
-        (tmp_path / "go").touch()
-        remote = json.loads(process.communicate(timeout=120)[0])
-        assert process.returncode == 0
+        worker = ["dask", "worker", address, *loopback, "--nthreads", 1]
+        compare = ["mlexp", "compare", "--runs-dir", tmp_path / "runs", "--scheduler", address, "--json"]
+        yield partial(start, stack, *worker, **quiet), partial(start, stack, *compare, stdout=subprocess.PIPE)
+
+
+def test_the_wait_for_a_clusters_worker_is_no_part_of_the_timeout(config, cluster, tmp_path):
+    add_worker, compare = cluster
+    process = compare(config("waits", timeout=3, scheme="holdout", folds=None))
+    until(lambda: list(tmp_path.glob("runs/2*")))
+    time.sleep(3)
+    add_worker()
+    candidates = by_name(json.loads(process.communicate(timeout=120)[0]))
+    assert waiting_workers(tmp_path)
+    assert "timeout of 3 s" in candidates["waits"]["error"]
+    assert candidates["ridge"]["status"] == "ok"
+
+
+def test_a_cluster_gives_the_same_numbers_though_a_worker_is_killed(config, cluster, tmp_path):
+    (add_worker, compare), path = cluster, config("waits")
+    for _ in range(2):
+        add_worker("--no-nanny")
+    process = compare(path)
+    until(lambda: len(waiting_workers(tmp_path)) == 2)
+    os.kill(waiting_workers(tmp_path)[0], signal.SIGKILL)
+    (tmp_path / "go").touch()
+    remote = json.loads(process.communicate(timeout=120)[0])
+    assert process.returncode == 0
     local = mlexp.compare(path, runs_dir=tmp_path / "runs", quiet=True, cache=False)
     assert remote["candidates"] == local.metrics["candidates"]
     assert len(mlexp.load_run(Path(remote["run"])).predict(houses(5))) == 5
