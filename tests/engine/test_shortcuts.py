@@ -38,6 +38,17 @@ def test_narrowed_rows_give_the_same_scores(model, X):
     np.testing.assert_allclose(scores(fitted, asked), scores(model.fit(train, y), X), atol=1e-8)
 
 
+@pytest.mark.parametrize(("noise", "width"), [(0, 200), (1e-8, 600), (1e-2, 400)])
+def test_merging_parallel_columns_keeps_the_inner_products(noise, width):
+    base, asked = rows(400, 200, 0.05), rows(20, 600, 0.2)
+    nearly = base * 7
+    nearly.data *= 1 + noise * np.random.default_rng(0).normal(size=base.nnz)
+    train = sparse.hstack([base, base * -0.3, nearly], format="csr")
+    merged, merged_asked = narrowing.with_parallel_columns_merged(train, asked) or (train, asked)
+    assert merged.shape[1] == width
+    np.testing.assert_allclose((merged_asked @ merged.T).toarray(), (asked @ train.T).toarray(), atol=1e-11)
+
+
 def test_rows_are_not_narrowed_where_one_column_dwarfs_the_others():
     X = rows(30, 2000, 0.2).toarray()
     X[:, 0] = 1e9 + np.arange(len(X))

@@ -35,24 +35,28 @@ def in_the_span_of_rows(train: Any, asked: Any) -> Narrowed:
     return vectors * lengths, with_asked @ vectors / lengths
 
 
-def with_lone_columns_merged(train: Any, asked: Any) -> Narrowed:
-    """Most n-grams occur in one text only, and all those of a text are worth one feature."""
+def with_parallel_columns_merged(train: Any, asked: Any) -> Narrowed:
+    """Columns that are multiples of one another are worth one, as are the n-grams of a rare word or text."""
+    import pandas as pd
     from scipy import sparse
 
     if getattr(train, "format", None) != "csr" or not train.has_canonical_format:
         return None
     rows, columns = train.shape
-    frequencies = np.bincount(train.indices, minlength=columns)
-    lone = np.flatnonzero((frequencies == 1)[train.indices] & (train.data != 0))
-    if len(lone) - rows < LEAST_SAVING * train.nnz:
+    # Parallel columns stay parallel when they are projected at random into three dimensions.
+    projected = train.T @ np.random.default_rng(0).normal(size=(rows, 3))
+    lengths = np.copysign(np.sqrt(np.einsum("ij,ij->i", projected, projected)), projected[:, 0])
+    with np.errstate(all="ignore"):
+        directions = np.nan_to_num(projected[:, 1:] / lengths[:, None])
+        places, kinds = pd.factorize(directions.astype(np.float32).view(np.int64).ravel())
+        weights = np.nan_to_num(lengths / np.sqrt(np.bincount(places, lengths**2))[places])
+    values_left = np.bincount(train.indices, minlength=columns) @ weights**2
+    if values_left > (1 - LEAST_SAVING) * train.nnz:
         return None
-    owners, values = np.searchsorted(train.indptr, lone, side="right") - 1, train.data[lone]
-    shared = np.flatnonzero(frequencies > 1)
-    places, weights = np.zeros(columns, train.indices.dtype), np.zeros(columns)
-    places[shared], weights[shared] = np.arange(len(shared)), 1
-    places[train.indices[lone]] = len(shared) + owners
-    weights[train.indices[lone]] = values / np.sqrt(np.bincount(owners, values**2))[owners]
-    merger = sparse.csr_matrix((weights, places, np.arange(columns + 1)), (columns, len(shared) + rows))
+    merger = sparse.csr_matrix((weights, places, np.arange(columns + 1)), (columns, len(kinds)))
+    # Single precision may have taken columns for parallel that are only nearly so.
+    if (abs(merger @ (merger.T @ projected) - projected) > 1e-12 * abs(lengths)[:, None]).any():
+        return None
     return train @ merger, asked @ merger
 
 
@@ -68,7 +72,7 @@ def serve(models: list[Any], matrices: Matrices) -> Served:
     given = matrices.train, matrices.asked
     if not needs_only_inner_products(models[0], matrices.train):
         return
-    if (narrowed := in_the_span_of_rows(*given) or with_lone_columns_merged(*given)) is None:
+    if (narrowed := in_the_span_of_rows(*given) or with_parallel_columns_merged(*given)) is None:
         return
     train, asked = narrowed
     for position, model in enumerate(models):
