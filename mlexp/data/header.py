@@ -238,9 +238,12 @@ def _is_units(arrays: list[pa.Array], row: int) -> bool:
     columns = [array.slice(row, 20).cast(pa.string()).fill_null("") for array in arrays[:COLUMNS_EXAMINED]]
     grid = np.array([column.to_pylist() for column in columns], object).T
     values, words = _kinds(grid)
-    above_numbers = words[0] & values[1:].any(axis=0) & ~words[1:].any(axis=0)
-    units = above_numbers | matches(pa.array(grid[0]), r"[-–—]+|\[.*\]|\(.*\)") & ~values[0]
-    return bool(units.sum() > 1 and (units | (grid[0] == "")).all() and values[1:].any())
+    numeric = values[1:].any(axis=0) & ~words[1:].any(axis=0)
+    marked = matches(pa.array(grid[0]), r"[-–—]+|\[.*\]|\(.*\)") & ~values[0]
+    units = marked | (words[0] & numeric)
+    # One bare word may as well be a faulty value.
+    enough = units.sum() > 1 or (len(arrays) > 1 and (marked & numeric).any())
+    return bool(enough and (units | (grid[0] == "")).all() and values[1:].any())
 
 
 def _is_total(arrays: list[pa.Array], row: int) -> bool:

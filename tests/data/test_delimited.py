@@ -30,6 +30,8 @@ HEADER, _, BODY = CLEAN.partition("\n")
         "sep=;\n" + CLEAN.replace(",", ";"),
         "Place,Measures,\n" + CLEAN,
         f"{HEADER}\n,[km],-\n{BODY}",
+        f"{HEADER}\n,(km),\n{BODY}",
+        f"{HEADER}\n,-,\n{BODY}",
         CLEAN + "Total,28.5,\n",
         CLEAN + ",,\n,,\n \n",
         CLEAN.replace("\n", ",,\n"),

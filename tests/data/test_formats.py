@@ -314,3 +314,8 @@ def test_the_manuals_reader_is_one_new_file(write, monkeypatch):
     monkeypatch.setitem(readers.FORMATS, "fasttext", gather(readers.__name__)["fasttext"])
     path = write("t.ft", "__label__good fine film\n__label__bad dull film\n")
     assert load(DatasetConfig(path=path, format="fasttext")).frame["label"].tolist() == ["good", "bad"]
+
+
+def test_json_lines_may_have_comments(read):
+    content = '// exported today\n{"a": "# one"}\n  # by hand\n{"a": "//two"}\n'
+    assert read(content, "t.jsonl").frame["a"].tolist() == ["# one", "//two"]

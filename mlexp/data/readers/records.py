@@ -1,6 +1,7 @@
 """JSON and JSON Lines. The keys of nested objects are joined with dots."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,6 +14,8 @@ from mlexp.data.table import Place, Table, array_of, on_lines, on_rows, spelled
 from mlexp.errors import UserError
 
 SHAPES = 'Write a list of records, such as [{"x": 1, "y": "a"}], or an object of columns.'
+NO_RECORD = re.compile(r"\s*($|#|//|```)")
+"""A blank line, a comment or a code fence."""
 
 
 def read_json(source: Source) -> Table:
@@ -32,7 +35,7 @@ def _from_whole(text: str, source: Source) -> Table:
 
 
 def _from_lines(text: str, source: Source) -> Table:
-    lines = {number: line for number, line in enumerate(text.split("\n"), 1) if line.strip()}
+    lines = {number: line for number, line in enumerate(text.split("\n"), 1) if not NO_RECORD.match(line)}
     records = [_parsed(line, number, source) for number, line in lines.items()]
     return _table(records, on_lines(source.path, list(lines)), source)
 
