@@ -5,6 +5,7 @@ from __future__ import annotations
 import platform
 import re
 import shlex
+import sys
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
@@ -152,6 +153,8 @@ class RunFolder:
 
 def file_name(text: str) -> str:
     """As much of the text as is safe in a file's name and in a shell."""
+    encoding = sys.getfilesystemencoding()
+    text = text.encode(encoding, "replace").decode(encoding)
     return re.sub(r"[^\w.]+", "-", text)[:LONGEST_NAME].strip("-.") or "run"
 
 
