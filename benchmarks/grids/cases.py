@@ -2,23 +2,24 @@
 
 from dataclasses import dataclass, field, replace
 
-
-@dataclass(frozen=True)
-class Data:
-    file: str
-    target: str
-    reading: dict = field(default_factory=dict)
-    """Arguments of `pandas.read_csv`."""
-    text: str | None = None
-    numbers: tuple[str, ...] = ()
-    categories: tuple[str, ...] = ()
-    regression: bool = False
-    exported: bool = False
-    """The file is in a form that pandas does not read, so both sides get it as CSV."""
-
-    @property
-    def name(self):
-        return "exported.csv" if self.exported else self.file
+from sets import (
+    ADULT,
+    AMES,
+    AUTHORS,
+    COAST,
+    CREDIT,
+    DIGITS,
+    FEDERALIST,
+    HOUSING,
+    NEWS,
+    REUTERS,
+    REVIEWS,
+    SMS,
+    VIEWERS,
+    WEB_SENTENCES,
+    WHITE_WINE,
+    Data,
+)
 
 
 @dataclass(frozen=True)
@@ -39,77 +40,6 @@ def vectorisers(analyzer, ranges, min_dfs=(1,)):
         {"analyzer": analyzer, "ngram_range": span, "min_df": least} for span in ranges for least in min_dfs
     ]
 
-
-ADULT_COLUMNS = [
-    *("age", "workclass", "fnlwgt", "education", "years", "marital", "occupation", "relationship"),
-    *("race", "sex", "gain", "loss", "hours", "country", "income"),
-]
-ADULT_NUMBERS = ("age", "fnlwgt", "years", "gain", "loss", "hours")
-ADULT = Data(
-    "adult/adult.data.gz",
-    "income",
-    {"names": ADULT_COLUMNS, "skipinitialspace": True, "na_values": "?"},
-    numbers=ADULT_NUMBERS,
-    categories=tuple(name for name in ADULT_COLUMNS[:-1] if name not in ADULT_NUMBERS),
-)
-REVIEWS = Data("movie-review-polarity/reviews.csv.gz", "label", text="text")
-SMS = Data(
-    "sms-spam/SMSSpamCollection", "label", {"sep": "\t", "names": ["label", "text"], "quoting": 3}, "text"
-)
-AUTHORS = Data("spooky-authors/train.csv.gz", "author", text="text")
-FEDERALIST = Data("federalist/federalist.csv", "author", text="text")
-WHITE_WINE = Data("wine-quality/winequality-white.csv", "quality", {"sep": ";"})
-DIGITS = Data("sklearn:digits", "target")
-HOUSING = Data(
-    "california-housing/housing.csv",
-    "median_house_value",
-    numbers=(
-        "longitude",
-        "latitude",
-        "housing_median_age",
-        "total_rooms",
-        "total_bedrooms",
-        "population",
-        "households",
-        "median_income",
-    ),
-    categories=("ocean_proximity",),
-    regression=True,
-)
-AMES = Data(
-    "ames-housing/AmesHousing.txt",
-    "SalePrice",
-    {"sep": "\t"},
-    numbers=(
-        "Lot Area",
-        "Overall Qual",
-        "Year Built",
-        "Gr Liv Area",
-        "Total Bsmt SF",
-        "Garage Area",
-        "Full Bath",
-    ),
-    categories=("Neighborhood", "House Style", "Foundation"),
-    regression=True,
-)
-NEWS = Data("bbc-news/bbc.tar.gz", "label", text="text", exported=True)
-REUTERS = Data("weka/ReutersCorn-train.arff", "class-att", text="Text", exported=True)
-WEB_SENTENCES = Data("ud-english-ewt/en_ewt-ud-train.conllu.gz", "genre", text="text", exported=True)
-COAST = replace(HOUSING, target="ocean_proximity", categories=(), regression=False)
-CREDIT = Data(
-    "weka/credit-g.arff",
-    "class",
-    numbers=("duration", "credit_amount", "installment_commitment", "residence_since", "age"),
-    categories=("checking_status", "credit_history", "purpose", "savings_status", "employment", "housing"),
-    exported=True,
-)
-VIEWERS = Data(
-    "movielens-mov/mov.development.csv.gz",
-    "rating",
-    numbers=("age", "imdb_rating", "genre_action", "genre_comedy", "genre_drama"),
-    categories=("gender", "occupation"),
-    exported=True,
-)
 
 NEIGHBOURS = {"n_neighbors": list(range(1, 30, 2)), "weights": ["uniform", "distance"], "p": [1, 2]}
 WORDS = vectorisers("word", [(1, 1), (1, 2)])
@@ -137,7 +67,7 @@ MAIN = {
         WHITE_WINE,
         {"knn": NEIGHBOURS | {"n_neighbors": list(range(1, 50, 2))}},
         6,
-        folds=10,
+        folds=20,
     ),
     "knn_numbers": Case(
         "kNN on California housing: the same, for regression", HOUSING, {"knn": NEIGHBOURS}, 6
@@ -147,6 +77,7 @@ MAIN = {
         WHITE_WINE,
         {"random_forest": {"n_estimators": [50, 100, 150, 200, 250], "max_features": [2, 4]}},
         2,
+        folds=10,
     ),
     "boosting": Case(
         "Boosting on California housing: iterations × learning rate",
@@ -158,13 +89,14 @@ MAIN = {
             }
         },
         2,
+        folds=10,
     ),
     "svm": Case(
         "Kernel SVM on digits: C × gamma",
         DIGITS,
         {"svm": {"C": [0.1, 0.3, 1, 3, 10, 30, 100], "gamma": [0.001, 0.003, 0.01, 0.03, 0.1, 0.3]}},
         2,
-        folds=10,
+        folds=20,
     ),
     "logistic": Case(
         "Logistic regression on Adult: C", ADULT, {"logistic_regression": {"C": STRENGTHS}}, 2, folds=20
@@ -182,6 +114,7 @@ MAIN = {
         DIGITS,
         {"mlp": {"hidden_layer_sizes": [(50,), (100,), (150,), (200,)], "alpha": [0.0001, 0.01, 1]}},
         1,
+        folds=10,
     ),
 }
 
@@ -192,6 +125,7 @@ OTHERS = {
         TEXT_MODELS,
         8,
         vectorisers("word", [(1, 1), (1, 2), (1, 3)], [1, 3]),
+        folds=10,
     ),
     "authors": Case(
         "Horror authors: word and character n-grams × models",
@@ -205,7 +139,7 @@ OTHERS = {
         DIGITS,
         {"knn": NEIGHBOURS | {"n_neighbors": list(range(1, 51))}},
         6,
-        folds=20,
+        folds=40,
     ),
     "extra_trees": Case(
         "Extra trees on Ames: trees × max_features",
@@ -218,16 +152,15 @@ OTHERS = {
         WHITE_WINE,
         {"gradient_boosting": {"max_iter": [20, 40, 60, 80, 100], "learning_rate": [0.03, 0.1]}},
         2,
+        folds=10,
     ),
     "svm_wine": Case(
         "Kernel SVM on white wine: C × gamma",
         WHITE_WINE,
         {"svm": {"C": [0.3, 1, 3, 10], "gamma": [0.03, 0.1, 0.3, 1]}},
         2,
+        folds=10,
     ),
-}
-
-UNSEEN = {
     "news": Case(
         "BBC news: n-gram range × min_df × naive Bayes and linear SVM",
         NEWS,
@@ -242,8 +175,8 @@ UNSEEN = {
         6,
         WORDS + vectorisers("char_wb", [(2, 4), (3, 5)]),
     ),
-    "knn_coast": Case("kNN on California's nearness to the ocean", COAST, {"knn": NEIGHBOURS}, 6),
-    "knn_ames": Case("kNN on Ames, for regression", AMES, {"knn": NEIGHBOURS}, 6, folds=20),
+    "knn_coast": Case("kNN on California's nearness to the ocean", COAST, {"knn": NEIGHBOURS}, 6, folds=10),
+    "knn_ames": Case("kNN on Ames, for regression", AMES, {"knn": NEIGHBOURS}, 6, folds=40),
     "forest_adult": Case(
         "Forest on Adult: trees × max_features",
         ADULT,
@@ -255,6 +188,7 @@ UNSEEN = {
         HOUSING,
         {"random_forest": {"n_estimators": [10, 20, 30, 40, 50], "max_features": [0.3, 0.6]}},
         2,
+        folds=10,
     ),
     "boosting_digits": Case(
         "Boosting on digits: iterations × learning rate",
@@ -283,6 +217,69 @@ UNSEEN = {
         5,
         vectorisers("word", [(1, 1), (1, 2)]),
         nested=True,
+    ),
+}
+
+UNSEEN = {
+    "reuters": Case(
+        "Reuters: n-gram range × min_df × models",
+        REUTERS,
+        TEXT_MODELS,
+        8,
+        vectorisers("word", [(1, 1), (1, 2), (1, 3)], [1, 2, 5]),
+    ),
+    "authors_svm": Case(
+        "Horror authors: word and character n-grams × naive Bayes and linear SVM",
+        AUTHORS,
+        {"naive_bayes": {"alpha": [0.01, 0.1, 1]}, "linear_svm": {"C": [0.1, 1]}},
+        6,
+        WORDS + vectorisers("char_wb", [(2, 5)]),
+    ),
+    "knn_adult": Case("kNN on Adult's numbers", replace(ADULT, categories=()), {"knn": NEIGHBOURS}, 6),
+    "knn_alcohol": Case(
+        "kNN on white wine's alcohol, for regression",
+        replace(WHITE_WINE, target="alcohol", regression=True),
+        {"knn": NEIGHBOURS | {"n_neighbors": list(range(2, 62, 2))}},
+        6,
+        folds=20,
+    ),
+    "forest_digits": Case(
+        "Forest on digits: trees × max_features",
+        DIGITS,
+        {"random_forest": {"n_estimators": [100, 200, 300, 400, 500], "max_features": [4, 8, 16]}},
+        2,
+        folds=10,
+    ),
+    "boosting_coast": Case(
+        "Boosting on California's nearness to the ocean: iterations × learning rate",
+        COAST,
+        {"gradient_boosting": {"max_iter": [25, 50, 100, 150, 200], "learning_rate": [0.01, 0.03, 0.1]}},
+        2,
+        folds=10,
+    ),
+    "svm_red": Case(
+        "Kernel SVM on red wine: C × gamma",
+        replace(WHITE_WINE, file="wine-quality/winequality-red.csv"),
+        {"svm": {"C": STRENGTHS[4:11], "gamma": STRENGTHS[2:8]}},
+        2,
+        folds=20,
+    ),
+    "logistic_gender": Case(
+        "Logistic regression on the gender of film viewers: C",
+        replace(VIEWERS, target="gender", categories=("occupation",)),
+        {"logistic_regression": {"C": STRENGTHS}},
+        2,
+        folds=40,
+    ),
+    "logistic_marital": Case(
+        "Logistic regression on Adult's marital status: C",
+        replace(ADULT, target="marital", categories=("workclass", "education", "occupation", "race", "sex")),
+        {"logistic_regression": {"C": STRENGTHS}},
+        2,
+        folds=10,
+    ),
+    "nested_genres": Case(
+        "Nested tuning on the genres of web sentences", WEB_SENTENCES, TEXT_MODELS, 5, WORDS, nested=True
     ),
 }
 """Written after the engine's last tuning, and run only to be reported."""
