@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 from scipy import sparse
 from sklearn.base import clone
+from sklearn.datasets import load_iris
 from sklearn.ensemble import ExtraTreesRegressor, RandomForestClassifier
+from sklearn.preprocessing import scale
 from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR
 
 from mlexp.engine.jobs import Request, with_spare_cores
@@ -79,6 +81,16 @@ def test_a_kernel_of_several_bands_is_whole(X):
     for position, answers, asked in list(kernels.serve(models, Matrices(X, y, None, X[:50]))):
         np.testing.assert_allclose(
             scores(answers, asked), scores(models[position].fit(X, y), asked), atol=1e-5
+        )
+
+
+@pytest.mark.parametrize("gamma", [0.01, 0.1, 1])
+def test_a_shared_kernel_stops_the_solver_where_its_own_does(gamma):
+    X, y = load_iris(return_X_y=True)
+    X, models = scale(X), [SVC(C=C, gamma=gamma) for C in (0.1, 1, 10)]
+    for position, answers, asked in list(kernels.serve(models, Matrices(X, y, None, X + 0.1))):
+        np.testing.assert_allclose(
+            scores(answers, asked), scores(models[position].fit(X, y), asked), atol=1e-9
         )
 
 

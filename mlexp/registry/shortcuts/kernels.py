@@ -55,6 +55,8 @@ class Kernels:
             out[own, : band.shape[1]] = band
             if self.is_symmetric:
                 out[:start, own] = band[:, :start].T
+        if self.is_symmetric and self.kind == "rbf":
+            np.fill_diagonal(out, 1)  # exactly, or the solver breaks its ties otherwise
 
 
 def settings_of(model: Any, X: Any) -> tuple[float, float, int]:
