@@ -68,22 +68,29 @@ class Cluster:
 
     def seconds_running(self, slot: int) -> float:
         """The wait for a worker does not count, nor the time on one that has died."""
-        worker, since = self._began.get(self.futures[slot].key, ("", 0))
-        return time.monotonic() - since if worker in self._threads else 0
+        future = self.futures[slot]
+        return time.monotonic() - self._began[future.key][1] if self._worker_at(future) else 0
 
     def stop(self, slot: int) -> None:
-        """A running task ends only with its worker. Dask gives that worker's other tasks to the rest."""
-        future = self.futures.pop(slot)
-        worker, _ = self._began[future.key]
-        future.cancel()
-        with suppress(Exception):  # a worker without a nanny cannot be restarted
-            self.client.restart_workers([worker], raise_for_error=False)
+        self._end([self.futures.pop(slot)])
         self._count_threads()
 
     def close(self) -> None:
+        self._end([*self.futures.values(), self.work])
         with suppress(Exception):
-            self.client.cancel([*self.futures.values(), self.work])
             self.client.unsubscribe_topic(self.name)
+
+    def _end(self, futures: list[Any]) -> None:
+        """A running task ends only with its worker. Dask gives that worker's other tasks to the rest."""
+        busy = set(filter(None, map(self._worker_at, futures)))
+        with suppress(Exception):  # a worker without a nanny cannot be restarted
+            self.client.cancel(futures)
+            if busy:
+                self.client.restart_workers(list(busy), raise_for_error=False)
+
+    def _worker_at(self, future: Any) -> str | None:
+        worker, _ = self._began.get(future.key, (None, 0))
+        return worker if worker in self._threads and not future.done() else None
 
     def _note_start(self, event: tuple[float, Any]) -> None:
         _, (key, worker) = event
