@@ -3,6 +3,8 @@
 import ast
 import importlib
 import sys
+from contextlib import suppress
+from importlib.util import cache_from_source
 from pathlib import Path
 from typing import Any
 
@@ -34,11 +36,13 @@ def import_plugin(module_name: str, folder: Path) -> Any:
     if _imported.get(module_name) != (folder, sources):
         for file in sources:
             sys.modules.pop(module_of(file), None)
+            # Bytecode is trusted by its date, which an edit can keep. So none is read, and none written.
+            with suppress(OSError):
+                Path(cache_from_source(str(folder / file))).unlink()
         importlib.invalidate_caches()
     if str(folder) in sys.path:
         sys.path.remove(str(folder))
     sys.path.insert(0, str(folder))
-    # Bytecode is trusted by its date, which an edit can keep.
     writes, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
         module = importlib.import_module(module_name)
