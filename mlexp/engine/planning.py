@@ -47,9 +47,10 @@ class Planner:
 
     def shelf(self, request: Request) -> str:
         """Fits that are made together are cached together: thousands of small files are slow."""
-        if request.keep_model:
-            return self.key(request)
         blueprint = request.blueprint
+        # A fit that shared its work does not tell whether it would have met a timeout alone.
+        if request.keep_model or (blueprint.entry.shortcut and not self.share):
+            return self.key(request)
         work = (
             self.problem_key(blueprint.problem),
             self.split_key(request.split),

@@ -65,6 +65,7 @@ def run(jobs: list[Job], pool: Pool, timeout: float | None) -> Iterator[dict[str
     backlog = Backlog(jobs, pool.size)
     running: dict[int, tuple[Job, float]] = {}
     finished: dict[str, Fit] = {}
+    too_late = f"it was stopped at the timeout of {timeout or 0:g} s"
     while True:
         for slot in range(pool.size):
             if slot not in running and (job := backlog.take(slot)):
@@ -78,12 +79,13 @@ def run(jobs: list[Job], pool: Pool, timeout: float | None) -> Iterator[dict[str
         for slot, (job, started) in list(running.items()):
             if slot not in results and timeout and pool.seconds_running(slot) > timeout:
                 pool.stop(slot)
-                results[slot] = Lost(f"it was stopped at the timeout of {timeout:g} s")
+                results[slot] = Lost(too_late)
             if slot not in results:
                 continue
             del running[slot]
             if not isinstance(result := results[slot], Lost):
-                finished.update(zip(job.keys, result, strict=True))
+                fits = (Fit(error=too_late) if timeout and fit.seconds > timeout else fit for fit in result)
+                finished.update(zip(job.keys, fits, strict=True))
                 backlog.took(job, time.monotonic() - started)
             elif len(job.keys) > 1:
                 backlog.put_back(slot, job.singly())

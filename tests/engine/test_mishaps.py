@@ -114,6 +114,12 @@ def test_a_fit_is_stopped_at_the_timeout(config, tmp_path):
     assert run.metrics["best"] == "ridge"
 
 
+def test_a_fit_that_returns_too_late_has_failed_too(config, tmp_path, monkeypatch):
+    monkeypatch.setattr("mlexp.engine.workers.Processes.seconds_running", lambda pool, slot: 0)
+    run = mlexp.compare(config(timeout=1e-9), runs_dir=tmp_path / "runs", quiet=True)
+    assert "timeout" in by_name(run.metrics)["ridge"]["error"]
+
+
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_run_ends_its_workers_and_resumes(config, tmp_path, stop):
     runs, path = tmp_path / "runs", config("waits")
