@@ -3,16 +3,19 @@
 import contextlib
 import os
 import pickle
-import shutil
+import stat
 import uuid
 import zlib
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 MOST_BYTES = 2 * 2**30
 BYTES_BESIDE_AN_ENTRY = 8192
 """The disk gives whole blocks to a file and its folder."""
+KEY = "[0-9a-f]" * 64
+"""As a glob. Nothing else is ever deleted: with `--runs-dir ~`, other programs share the folder."""
 
 
 class Cache:
@@ -74,21 +77,29 @@ class Cache:
             total += facts.st_size + BYTES_BESIDE_AN_ENTRY
             if total > self.most_bytes:
                 with contextlib.suppress(OSError):
-                    path.unlink()
-                    path.parent.rmdir()  # if that was its last entry
+                    _remove(path)
 
     def clear(self) -> int:
         """Empty the cache, and return how many bytes it held."""
-        size = sum(facts.st_size for _, facts in self._entries())
-        shutil.rmtree(self.folder, ignore_errors=True)
-        return size
+        entries = self._entries()
+        for path, _ in entries:
+            _remove(path)
+        return sum(facts.st_size for _, facts in entries)
 
     def _entries(self) -> list[tuple[Path, os.stat_result]]:
         entries = []
-        for path in (Path(folder, name) for folder, _, names in os.walk(self.folder) for name in names):
-            with contextlib.suppress(OSError):  # another run may be trimming too
-                entries.append((path, path.stat()))
+        with contextlib.suppress(OSError):
+            for path in chain(self.folder.glob(f"{KEY}*"), self.folder.glob(f"{KEY}/*")):
+                with contextlib.suppress(OSError):  # another run may be trimming too
+                    if stat.S_ISREG((facts := path.stat()).st_mode):
+                        entries.append((path, facts))
         return entries
+
+
+def _remove(entry: Path) -> None:
+    entry.unlink(missing_ok=True)
+    with contextlib.suppress(OSError):
+        entry.parent.rmdir()  # if that was its last entry
 
 
 def _checksum(key: str, data: bytes | memoryview) -> bytes:

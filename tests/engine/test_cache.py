@@ -1,9 +1,11 @@
 import os
+import py_compile
 
 import pytest
 
 import mlexp
 from mlexp.engine.cache import Cache
+from mlexp.engine.fingerprints import digest
 from tests.tables import houses
 
 pytestmark = pytest.mark.usefixtures("undrawn")
@@ -64,6 +66,7 @@ def test_an_edit_to_what_a_plugin_imports_is_a_miss(run, tmp_path):
     (tmp_path / "level.py").write_text("LEVEL = 50000.0\n")
     _, (near,) = run("fixed.Fixed")
     assert run("fixed.Fixed") == (0, [near])
+    py_compile.compile(tmp_path / "level.py")  # as another program's import would
     edit_keeping_date(tmp_path / "level.py", "5", "9")
     _, (far,) = run("fixed.Fixed")
     assert far["scores"]["rmse"]["mean"] > 3 * near["scores"]["rmse"]["mean"]
@@ -86,14 +89,35 @@ def test_a_cache_that_cannot_be_written_changes_nothing(run, tmp_path):
 def test_the_entries_used_longest_ago_go_first(tmp_path):
     cache = Cache(tmp_path, most_bytes=100_000)
     for number in range(30):
-        cache.put(str(number), bytes(10_000))
-        os.utime(cache.folder / str(number), (number, number))
-        assert cache.get("0") is not None
+        cache.put(digest(number), bytes(10_000))
+        os.utime(cache.folder / digest(number), (number, number))
+        assert cache.get(digest(0)) is not None
     cache.trim()
-    assert cache.get("29") is not None
-    assert cache.get("1") is None
+    assert cache.get(digest(29)) is not None
+    assert cache.get(digest(1)) is None
     assert 0 < cache.clear() <= 100_000
-    assert cache.get("0") is None
+    assert cache.get(digest(0)) is None
+
+
+def test_a_folder_that_others_use_too_loses_only_the_caches_files(run, tmp_path):
+    shared, cache = tmp_path / "shared", Cache(tmp_path / "runs", most_bytes=100_000)
+    theirs = [shared / "notes.txt", shared / "hub" / digest("weights")]
+    for folder in (shared / "hub", tmp_path / "runs"):
+        folder.mkdir(parents=True)
+    cache.folder.symlink_to(shared)
+    for path in theirs:
+        path.write_bytes(bytes(200_000))
+    run()
+    cache.put(digest(0), bytes(20_000))
+    cache.clear()
+    assert sorted(shared.rglob("*")) == sorted([*theirs, shared / "hub"])
+
+
+def test_a_timeout_is_not_met_by_work_that_was_shared(run):
+    model, fitted = "{type: knn, n_neighbors: {grid: [1, 2]}}", 2 * 3
+    _, scores = run(model)
+    assert run(model, set={"evaluation.timeout": 60}) == (fitted, scores)
+    assert run(model, set={"evaluation.timeout": 90}) == (0, scores)
 
 
 def test_a_family_is_one_file_a_split_and_still_grows_by_single_fits(run, tmp_path):
@@ -110,15 +134,16 @@ def test_a_family_is_one_file_a_split_and_still_grows_by_single_fits(run, tmp_pa
 
 def test_a_shelf_keeps_what_each_run_adds_and_goes_with_its_last_entry(tmp_path):
     one, other = Cache(tmp_path, most_bytes=100_000), Cache(tmp_path)
-    one.shelve("shelf", "mine")
-    other.shelve("shelf", "theirs")
-    assert sorted(one.shelved("shelf")) == ["mine", "theirs"]
-    for entry in one.folder.glob("shelf/*"):
+    shelf = digest("shelf")
+    one.shelve(shelf, "mine")
+    other.shelve(shelf, "theirs")
+    assert sorted(one.shelved(shelf)) == ["mine", "theirs"]
+    for entry in (one.folder / shelf).iterdir():
         os.utime(entry, (0, 0))
     for number in range(10):
-        one.put(str(number), bytes(20_000))
-    assert not (one.folder / "shelf").exists()
-    assert list(one.shelved("shelf")) == []
+        one.put(digest(number), bytes(20_000))
+    assert not (one.folder / shelf).exists()
+    assert list(one.shelved(shelf)) == []
 
 
 def test_a_model_scored_on_the_test_file_is_not_fitted_again_to_be_saved(tmp_path):
