@@ -67,7 +67,7 @@ MAIN = {
         WHITE_WINE,
         {"knn": NEIGHBOURS | {"n_neighbors": list(range(1, 50, 2))}},
         6,
-        folds=20,
+        folds=40,
     ),
     "knn_numbers": Case(
         "kNN on California housing: the same, for regression", HOUSING, {"knn": NEIGHBOURS}, 6
@@ -99,14 +99,14 @@ MAIN = {
         folds=20,
     ),
     "logistic": Case(
-        "Logistic regression on Adult: C", ADULT, {"logistic_regression": {"C": STRENGTHS}}, 2, folds=20
+        "Logistic regression on Adult: C", ADULT, {"logistic_regression": {"C": STRENGTHS}}, 2, folds=30
     ),
     "nested": Case(
         "Nested tuning on SMS",
         SMS,
         TEXT_MODELS,
         5,
-        vectorisers("word", [(1, 1), (1, 2)], [1, 2]),
+        vectorisers("word", [(1, 1), (1, 2)], [1, 2, 5]),
         nested=True,
     ),
     "unshared": Case(
@@ -152,7 +152,7 @@ OTHERS = {
         WHITE_WINE,
         {"gradient_boosting": {"max_iter": [20, 40, 60, 80, 100], "learning_rate": [0.03, 0.1]}},
         2,
-        folds=10,
+        folds=15,
     ),
     "svm_wine": Case(
         "Kernel SVM on white wine: C × gamma",
@@ -175,7 +175,7 @@ OTHERS = {
         6,
         WORDS + vectorisers("char_wb", [(2, 4), (3, 5)]),
     ),
-    "knn_coast": Case("kNN on California's nearness to the ocean", COAST, {"knn": NEIGHBOURS}, 6, folds=10),
+    "knn_coast": Case("kNN on California's nearness to the ocean", COAST, {"knn": NEIGHBOURS}, 6, folds=15),
     "knn_ames": Case("kNN on Ames, for regression", AMES, {"knn": NEIGHBOURS}, 6, folds=40),
     "forest_adult": Case(
         "Forest on Adult: trees × max_features",
@@ -195,6 +195,7 @@ OTHERS = {
         DIGITS,
         {"gradient_boosting": {"max_iter": [10, 25, 50, 75, 100], "learning_rate": [0.05, 0.1, 0.2]}},
         2,
+        folds=10,
     ),
     "svm_credit": Case(
         "Kernel SVM on German credit: C × gamma",
@@ -241,7 +242,7 @@ UNSEEN = {
         replace(WHITE_WINE, target="alcohol", regression=True),
         {"knn": NEIGHBOURS | {"n_neighbors": list(range(2, 62, 2))}},
         6,
-        folds=20,
+        folds=30,
     ),
     "forest_digits": Case(
         "Forest on digits: trees × max_features",
@@ -276,7 +277,7 @@ UNSEEN = {
         replace(ADULT, target="marital", categories=("workclass", "education", "occupation", "race", "sex")),
         {"logistic_regression": {"C": STRENGTHS}},
         2,
-        folds=10,
+        folds=15,
     ),
     "nested_genres": Case(
         "Nested tuning on the genres of web sentences", WEB_SENTENCES, TEXT_MODELS, 5, WORDS, nested=True

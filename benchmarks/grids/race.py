@@ -22,7 +22,7 @@ from cases import CASES, GROUPS
 from exports import export
 
 HERE = Path(__file__).parent
-MOST_DIFFERENCE = 1e-4
+MOST_DIFFERENCE = 1e-9
 IMPORTS = "import gc, os; gc.disable(); import mlexp.cli.app, mlexp.commands.running; os._exit(0)"
 COLUMNS = "Grid | Candidates | Script | mlexp | Ratio | Goal | Memory | Score gap | Again, less imports"
 SLOW_COLUMNS = " | With `memory=` | Learning curve"
@@ -66,6 +66,7 @@ def config_of(case, folder):
         for name, parameters in case.models.items()
     ]
     evaluation = {"folds": case.folds, "duplicates": "independent"}
+    evaluation |= {"tuning": {"trials": 200}} if case.nested else {}  # all of them, as the script tries
     evaluation |= {"metrics": ["r2", "rmse", "mae"]} if data.regression else {}
     return {"dataset": dataset, "features": features, "model": {choose: models}, "evaluation": evaluation}
 
