@@ -43,7 +43,7 @@ class Cluster:
             self.work = client.submit(bytes, cloudpickle.dumps(work), key=self.name)
         self.futures: dict[int, Any] = {}
         self.size = 1
-        self._threads: dict[str, int] = {}
+        self._alive: set[str] = set()
         self._began: dict[str, tuple[str, float]] = {}
         """By a task's key: on which worker, and when."""
         client.subscribe_topic(self.name, self._note_start)
@@ -90,18 +90,18 @@ class Cluster:
 
     def _worker_at(self, future: Any) -> str | None:
         worker, _ = self._began.get(future.key, (None, 0))
-        return worker if worker in self._threads and not future.done() else None
+        return worker if worker in self._alive and not future.done() else None
 
     def _note_start(self, event: tuple[float, Any]) -> None:
         _, (key, worker) = event
         self._began[key] = worker, time.monotonic()
-        self._threads.setdefault(worker, 1)
+        self._alive.add(worker)
 
     def _count_threads(self) -> None:
         """Workers from a batch queue may arrive late."""
         with suppress(Exception):
-            self._threads = self.client.nthreads()
-            self.size = max(self.size, sum(self._threads.values()))
+            threads = self.client.nthreads()
+            self._alive, self.size = set(threads), max(self.size, sum(threads.values()))
 
 
 def _result(future: Any) -> Any:

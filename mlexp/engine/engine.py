@@ -88,7 +88,7 @@ class Engine:
             key: fit
             for bundle in bundles
             for key, fit in bundle.items()
-            if key in requests and not (self.timeout and fit.seconds > self.timeout)
+            if key in requests and not fit.outlasted(self.timeout)
         }
 
     def _keep(self, fits: dict[str, Fit], requests: dict[str, Request], cache: Cache) -> None:

@@ -40,3 +40,6 @@ class Fit:
     """The features that each selecting step kept."""
     model: Any = None
     """The fitted pipeline, where it was asked for."""
+
+    def outlasted(self, timeout: float | None) -> bool:
+        return bool(timeout and self.seconds > timeout)

@@ -84,7 +84,7 @@ def run(jobs: list[Job], pool: Pool, timeout: float | None) -> Iterator[dict[str
                 continue
             del running[slot]
             if not isinstance(result := results[slot], Lost):
-                fits = (Fit(error=too_late) if timeout and fit.seconds > timeout else fit for fit in result)
+                fits = (Fit(error=too_late) if fit.outlasted(timeout) else fit for fit in result)
                 finished.update(zip(job.keys, fits, strict=True))
                 backlog.took(job, time.monotonic() - started)
             elif len(job.keys) > 1:

@@ -107,7 +107,7 @@ def serve(models: list[Any], matrices: Matrices) -> Served:
     size = 8 * sum(rows * columns for rows, columns in shapes)
     if size > MEMORY_BUDGET:
         for same in by_kernel.values():
-            yield from ((position, answers, asked) for position, answers in along_c(same, from_rows))
+            yield from along_c(same, from_rows, asked)
         return
     keep_base = len(by_kernel) > 1 and 4 * size <= MEMORY_BUDGET
     kernels = [Kernels(kind, rows, train, keep_base) for rows in (train, asked)]
@@ -116,7 +116,7 @@ def serve(models: list[Any], matrices: Matrices) -> Served:
         for kernel, buffer in zip(kernels, buffers, strict=True):
             kernel.fill(buffer, *settings)
         assert_all_finite(among_train)
-        yield from ((position, answers, asked) for position, answers in along_c(same, from_kernel))
+        yield from along_c(same, from_kernel, asked)
 
 
 SHARED_KERNELS = Shortcut(

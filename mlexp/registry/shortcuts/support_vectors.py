@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mlexp.registry.shortcuts import Answers
+from mlexp.registry.shortcuts import Answers, Served
 
 
 class Votes(Answers):
@@ -50,9 +50,7 @@ def answers_of(model: Any, to_support: Iterator[np.ndarray]) -> Answers:
     return Votes(decisions, model) if hasattr(model, "classes_") else Answers(decisions[:, 0])
 
 
-def along_c(
-    models: dict[int, Any], solve: Callable[[Any], tuple[Any, Answers]]
-) -> Iterator[tuple[int, Answers]]:
+def along_c(models: dict[int, Any], solve: Callable[[Any], tuple[Any, Answers]], asked: Any) -> Served:
     """The answers of models that share a kernel. Once C has ceased to matter, none is fitted."""
     series: dict[str, list[int]] = {}
     for position, model in sorted(models.items(), key=lambda entry: entry[1].C):
@@ -63,7 +61,7 @@ def along_c(
             if not is_settled:
                 fitted, answers = solve(models[position])
                 previous, is_settled = fitted, previous is not None and _never_bounded(previous, fitted)
-            yield position, answers
+            yield position, answers, asked
 
 
 def _never_bounded(tight: Any, loose: Any) -> bool:
