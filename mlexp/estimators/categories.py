@@ -75,17 +75,38 @@ class Levels(Measured):
 
 
 class Ordinal(Levels):
-    """Each level as its position, and an unseen one as -1."""
+    """Each level as its position. A missing value comes after the last level, and an unseen one is -1.
 
-    def __init__(self, scale: ScaleMethod | Literal["none"] = "none") -> None:
+    With `fill="median"`, both take the training rows' median level, as suits levels that have an order.
+    """
+
+    fill = "none"  # for saved models that lack it
+
+    def __init__(
+        self, scale: ScaleMethod | Literal["none"] = "none", fill: Literal["none", "median"] = "none"
+    ) -> None:
         self.scale = scale
+        self.fill = fill
 
     def learn_codes(self, codes: np.ndarray, y: Any) -> np.ndarray:
-        self.scaler_ = None if self.scale == "none" else Scale(self.scale).fit(codes)
+        if self.fill == "median":
+            known = pd.DataFrame(codes).mask(self._is_unknown(codes))
+            self.medians_ = known.quantile(0.5, interpolation="lower").fillna(0).to_numpy()
+        self.scaler_ = None if self.scale == "none" else Scale(self.scale).fit(self._positions(codes))
         return self.encode(codes)
 
     def encode(self, codes: np.ndarray) -> np.ndarray:
-        return self.scaler_.transform(codes) if self.scaler_ else codes.astype(float)
+        positions = self._positions(codes)
+        return self.scaler_.transform(positions) if self.scaler_ else positions
+
+    def _positions(self, codes: np.ndarray) -> np.ndarray:
+        if self.fill == "median":
+            codes = np.where(self._is_unknown(codes), self.medians_, codes)
+        return codes.astype(float)
+
+    def _is_unknown(self, codes: np.ndarray) -> np.ndarray:
+        missing = [len(levels) - 1 if levels[-1] == MISSING else UNSEEN for levels in self.levels_.values()]
+        return (codes == UNSEEN) | (codes == missing)
 
 
 class NativeCategories(Levels):

@@ -75,13 +75,14 @@ def choose(problem: Problem, columns: list[str], needs: Needs) -> list[Choice]:
     coded = [name for name in by_type["number"] if problem.dataset.missing_codes(name)]
     indicators = Component("mlexp.estimators.numbers.MissingIndicators", {"scale": "none"})
     sparse = Component("numeric", {"scale": "maxabs" if needs.scaling else "none"})
+    ranks = Component("ordinal", {"scale": needs.scale, "fill": "median"})
     multi_hot = Component("multi_hot", {"max_categories": None if needs.prefers_sparse else MOST_DENSE_ITEMS})
     choices = [
         _numbers(by_type["number"], needs, binned),
         Choice("missing", indicators, coded, "with an indicator for missing"),
         Choice("sparse", sparse, by_type["sparse"], "sparse"),
         *_categories(problem, by_type["category"], needs),
-        Choice("ordered", Component("ordinal", {"scale": needs.scale}), by_type["ordered"], "ranked"),
+        Choice("ordered", ranks, by_type["ordered"], "ranked"),
         _amounts("dates", "date", by_type["date"], needs, binned),
         _amounts("times", "time_of_day", by_type["time_of_day"], needs, binned),
         _amounts("vectors", "vector", by_type["vector"], needs, binned),

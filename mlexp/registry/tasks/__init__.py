@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from mlexp.errors import UserError
+from mlexp.errors import UserError, listed
 from mlexp.gathering import gather
 from mlexp.registry.tasks.task import Task
 
@@ -17,7 +17,8 @@ def infer_task(dataset: Dataset, family: str | None) -> Task:
     if family is None:
         if not dataset.target:
             raise UserError(
-                "name the column to predict, with --target COLUMN; or set `task: clustering`.",
+                "name the column to predict, with --target COLUMN; or set `task: clustering`. "
+                f"The columns are {listed(map(repr, dataset.types), 12)}.",
                 ("dataset", "target"),
             )
         family = "regression" if dataset.types[dataset.target[0]] == "number" else "classification"
