@@ -47,8 +47,11 @@ class Blueprint:
     width: int
     """Roughly how many values a row has, for the cost of a fit."""
     chosen: list[Choice]
+    """The feature groups that `auto` chose."""
     plugins: dict[str, bytes]
+    """The source of each file beside the config that it needs."""
     foreign: list[type]
+    """Its classes from elsewhere than scikit-learn or mlexp."""
     features_use_target: bool = False
     pretrained: tuple[Pretrained, ...] = ()
     """Its parts that run a pretrained network."""
@@ -87,51 +90,43 @@ def build(
     skipped: tuple[str, ...] = (),
     coded: bool = True,
 ) -> Blueprint:
-    """`metric` is what a tuned threshold aims at. If not `coded`, the pipeline is for labels as spelled."""
+    """The recipe's Blueprint for this problem.
+
+    `metric` is what a tuned threshold aims at, and the features go without the `skipped` columns. If not
+    `coded`, the pipeline takes labels as they are spelled, and not the codes of classes.
+    """
     if recipe.model == Component("baseline"):
         recipe = replace(recipe, model=problem.task.baseline)
-    builder = _Builder(problem, recipe, Maker(folder, problem.seed), metric, skipped, coded)
-    pipeline, entry = builder.pipeline(recipe.model), builder.entry(recipe.model)
-    if any(builder.options(recipe.model).given(name) is not None for name in ("calibrate", "threshold")):
-        entry = replace(entry, shortcut=None, iterations=None, inner_splits=True)
-    # A fixed threshold has no folds, a wrapper hides them, and those that the user gave stand.
-    if entry.inner_splits and not hasattr(getattr(pipeline[-1], "cv", None), "split"):
-        entry = replace(entry, inner_splits=False)
+    maker = Maker(folder, problem.seed)
+    builder = _Builder(problem, recipe, maker, metric, skipped, coded)
+    pipeline = builder.pipeline(recipe.model)
+    entry = builder.entry_as_built(pipeline)
     if not coded and problem.truth.costs:
         labels = tuple(map(builder.label, range(len(problem.truth.names))))
         name, model = pipeline.steps[-1]
         pipeline.steps[-1] = name, with_cost_decisions(model, problem.truth, labels)
-    groupings, maker = builder.groupings, builder.maker
-    if slow := builder.slow_models:
-        per_row = sum(model.seconds_per_row(problem.dataset.rows()) for model in slow)
-        entry = replace(entry, is_slow=True, seconds=lambda rows, columns: SECONDS_TO_LOAD + rows * per_row)
-    if builder.needs_fresh_worker:
-        entry = replace(entry, needs_fresh_worker=True)
-    read = [name for grouping in groupings for name in grouping.columns] + builder.raw_columns
-    # Even the baseline, which reads nothing, needs a column to count the rows by.
-    read = read or problem.dataset.inputs[:1]
-    width = max((grouping.width for grouping in groupings), default=1)
-    chosen = groupings[0].chosen if len(groupings) == 1 else []
+    groupings = builder.groupings
+    groups = [group for grouping in groupings for _, group in grouping.groups]
     return Blueprint(
-        problem,
-        recipe,
-        pipeline,
-        entry,
-        list(dict.fromkeys(read)),
-        width,
-        chosen,
-        maker.plugins,
-        maker.foreign,
+        problem=problem,
+        recipe=recipe,
+        pipeline=pipeline,
+        entry=entry,
+        columns=builder.columns_read(),
+        width=max((grouping.width for grouping in groupings), default=1),
+        chosen=groupings[0].chosen if len(groupings) == 1 else [],
+        plugins=maker.plugins,
+        foreign=maker.foreign,
         features_use_target=builder.features_use_target,
         pretrained=tuple(maker.pretrained),
-        slow_groups=tuple(
-            group for one in groupings for _, group in one.groups if isinstance(group.transformer, Piecewise)
-        ),
+        slow_groups=tuple(group for group in groups if isinstance(group.transformer, Piecewise)),
     )
 
 
 @dataclass
 class _Builder:
+    """Builds one recipe, and notes what its parts, however deeply nested, ask of the engine."""
+
     problem: Problem
     recipe: Recipe
     maker: Maker
@@ -174,6 +169,26 @@ class _Builder:
             pipeline = _chain([("model", wrapper)], nested)
         return pipeline
 
+    def entry_as_built(self, pipeline: Pipeline) -> Model:
+        """The model's entry, amended for its options and for the models inside it."""
+        entry, options = self.entry(self.recipe.model), self.options(self.recipe.model)
+        if options.given("calibrate") is not None or options.given("threshold") is not None:
+            entry = replace(entry, shortcut=None, iterations=None, inner_splits=True)
+        # A fixed threshold has no folds, a wrapper hides them, and those that the user gave stand.
+        if entry.inner_splits and not hasattr(getattr(pipeline[-1], "cv", None), "split"):
+            entry = replace(entry, inner_splits=False)
+        if self.slow_models:
+            per_row = sum(model.seconds_per_row(self.problem.dataset.rows()) for model in self.slow_models)
+            entry = replace(entry, is_slow=True, seconds=lambda rows, _: SECONDS_TO_LOAD + rows * per_row)
+        if self.needs_fresh_worker:
+            entry = replace(entry, needs_fresh_worker=True)
+        return entry
+
+    def columns_read(self) -> list[str]:
+        columns = [name for grouping in self.groupings for name in grouping.columns] + self.raw_columns
+        # Even the baseline, which reads nothing, needs a column to count the rows by.
+        return list(dict.fromkeys(columns)) or self.problem.dataset.inputs[:1]
+
     def columns_will_do(self) -> bool:
         """Whether a model that can read raw columns has no need of features."""
         given = self.recipe.features is not None or self.recipe.steps or self.problem.task.features
@@ -208,19 +223,16 @@ class _Builder:
         outer, model = self.entry(component), self.inner(component)
         steps: list[Step] = [find_entry("steps", step) for step in self.recipe.steps]
         reshaped = any(step.output is not None for step in steps)
+        one_target = not self.problem.truth.several_targets
+        # Clusterings are scored on their own features, so they all get the same ones.
+        is_clustering = not self.problem.task.supervised
         return Needs(
             scaling=model.needs_scaling or outer.needs_scaling or any(step.needs_scaling for step in steps),
             non_negative=any(step.non_negative for step in steps),
-            # Clusterings are scored on their own features, so they all get the same ones.
-            dense=model.dense
-            or outer.dense
-            or any(step.dense for step in steps)
-            or not self.problem.task.supervised,
+            dense=model.dense or outer.dense or any(step.dense for step in steps) or is_clustering,
             prefers_sparse=model.prefers_sparse and not any(step.dense for step in steps),
             prefers_counts=model.prefers_counts and not reshaped,
-            native_categories=outer.native_categories
-            and not steps
-            and not self.problem.truth.several_targets,
+            native_categories=outer.native_categories and not steps and one_target,
             native_missing=outer.native_missing and not steps,
             prefers_text_scores=model.prefers_text_scores and not steps and not outer.uses_unlabelled,
             prefers_splines=model.prefers_splines and not steps,
@@ -261,11 +273,9 @@ class _Builder:
     def densify(self, name: str, context: Context) -> Steps:
         rows = len(self.problem.dataset.parts["train"])
         if context.count and (reason := too_large(rows, context.count())):
-            remedy = (
-                "Start the steps with `svd` or `select_k_best`"
-                if context.wide
-                else "Use `target_encoding` or `max_categories`"
-            )
+            remedy = "Use `target_encoding` or `max_categories`"
+            if context.wide:
+                remedy = "Start the steps with `svd` or `select_k_best`"
             message = f"{context.source} cannot be made dense: {reason}. {remedy}, or use a linear model."
             raise UserError(message, ("features",))
         return [(name, Densify(context.source))]
@@ -367,8 +377,13 @@ def _needs_target(step: Any) -> bool:
 
 
 def _unused(name: str, steps: Steps) -> str:
+    """The name, with a number if the pipeline has it already."""
     taken = {"features", "model", "dense", *signature(Pipeline), *dict(steps)}
-    return next(n for n in (name, *(f"{name}_{i}" for i in range(2, len(taken) + 3))) if n not in taken)
+    unused, number = name, 1
+    while unused in taken:
+        number += 1
+        unused = f"{name}_{number}"
+    return unused
 
 
 def _chain(steps: Steps, nested: bool) -> Pipeline:

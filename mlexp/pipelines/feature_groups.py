@@ -135,29 +135,24 @@ class Grouping:
                 name += "'"
             in_sequence = entry.in_sequence or getattr(transformer, "in_sequence", False)
             read = [*columns, self.sequence(component)] if in_sequence else columns
-            self.groups.append(
-                (name, Group(transformer, read, weight, f"{columns[0]}: " if per_column else ""))
-            )
+            prefix = f"{columns[0]}: " if per_column else ""
+            self.groups.append((name, Group(transformer, read, weight, prefix)))
         self.note(choice, entry, kind, [group for _, group in self.groups[earlier:]])
 
     def transformer(self, choice: Choice, entry: Feature, kind: type, columns: list[str]) -> Any:
         key = choice.component.key
-        call = Call(entry.transformer, {**entry.defaults, **choice.component.parameters}).without(
-            *GROUP_OPTIONS
-        )
+        call = Call(entry.transformer, {**entry.defaults, **choice.component.parameters})
+        call = call.without(*GROUP_OPTIONS)
         if self.needs.symbols and "symbols" in signature(kind):
             call = call.with_defaults(symbols=True)
         if entry.adapt:
-            call = entry.adapt(
-                call, Context(self.problem, key, columns=tuple(columns), folder=self.maker.folder)
-            )
+            context = Context(self.problem, key, columns=tuple(columns), folder=self.maker.folder)
+            call = entry.adapt(call, context)
         transformer = self.maker.make(call, key, (*entry.options, *GROUP_OPTIONS))
-        return (
-            self.maker.make(
-                Call(choice.wrapper, {"transformer": transformer, **choice.wrapper_parameters}), key
-            )
-            if choice.wrapper
-            else transformer
+        if not choice.wrapper:
+            return transformer
+        return self.maker.make(
+            Call(choice.wrapper, {"transformer": transformer, **choice.wrapper_parameters}), key
         )
 
     def sequence(self, component: Component) -> str:
@@ -186,9 +181,9 @@ class Grouping:
     def output(self) -> Output:
         if "continuous" in self.outputs:
             return "continuous"
-        return (
-            "counts" if "counts" in self.outputs or (self.chosen and self.needs.prefers_counts) else "binary"
-        )
+        if "counts" in self.outputs or (self.chosen and self.needs.prefers_counts):
+            return "counts"
+        return "binary"
 
     @property
     def columns(self) -> list[str]:
@@ -198,12 +193,8 @@ class Grouping:
     def width(self) -> int:
         """Roughly how many values a row has."""
         texts = min(len(self.texts), 3) * TYPICAL_TERMS_IN_A_TEXT
-        return (
-            sum(map(self.problem.dataset.width, self.columns))
-            - len(self.texts)
-            + texts
-            + sum(min(n, 100) for n in self.indicators.values())
-        )
+        values = sum(map(self.problem.dataset.width, self.columns)) - len(self.texts)
+        return values + texts + sum(min(levels, 100) for levels in self.indicators.values())
 
     def count(self) -> int:
         """How many features the training file gives. Nothing that is learned here reaches a model."""
@@ -236,9 +227,8 @@ class Grouping:
 
 
 def column_patterns(component: Component) -> list[str]:
+    """The names, ranges and globs under the component's `columns`."""
     written = component.parameters.get("columns")
-    return (
-        []
-        if written is None
-        else [str(name) for name in (written if isinstance(written, list) else [written])]
-    )
+    if written is None:
+        return []
+    return [str(name) for name in written] if isinstance(written, list) else [str(written)]

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from mlexp.config.candidate import Component
 from mlexp.core.problem import Problem
@@ -21,6 +23,8 @@ TARGET_TRANSFORMS = ("log", "standard", "none")
 
 @dataclass(frozen=True)
 class ModelOptions:
+    """Checks one model's options, and wraps the model in what they ask for."""
+
     problem: Problem
     component: Component
     entry: Model
@@ -47,8 +51,6 @@ class ModelOptions:
 
     def with_target_transform(self, model: Any, standardise: bool) -> Any:
         from sklearn.compose import TransformedTargetRegressor
-        from sklearn.pipeline import make_pipeline
-        from sklearn.preprocessing import StandardScaler
 
         name, key = self.given("target_transform"), self.key("target_transform")
         if name not in (None, *TARGET_TRANSFORMS):
@@ -65,8 +67,6 @@ class ModelOptions:
         return TransformedTargetRegressor(model, transformer=transformer, check_inverse=False)
 
     def logarithm(self, key: Key) -> Any:
-        from sklearn.preprocessing import FunctionTransformer
-
         lowest = np.nanmin(self.problem.truth.values[self.problem.dataset.parts["train"]])
         if lowest < 0:
             raise UserError(f"the target goes down to {lowest:g}, which has no logarithm.", key)

@@ -1,12 +1,40 @@
 """What can be found wrong with built candidates and their splits, before any fit."""
 
+from itertools import combinations
+from math import comb
+
+from mlexp.config.schema import Evaluation
 from mlexp.errors import UserError, listed
 from mlexp.pipelines.candidate import Candidate
 from mlexp.plan.online import check_learns_online
 from mlexp.plan.splits import SplitPlan
 
+MOST_ABLATIONS = 500
 
-def check_candidate(candidate: Candidate, split_plan: SplitPlan) -> None:
+
+def check_candidates(candidates: list[Candidate], split_plan: SplitPlan, evaluation: Evaluation) -> None:
+    """Raise a UserError if a candidate cannot be fitted on these splits."""
+    for candidate in candidates:
+        _check_candidate(candidate, split_plan)
+        ablations(candidate, evaluation)  # refuses too many
+    _check_rows(candidates, split_plan)
+
+
+def ablations(candidate: Candidate, evaluation: Evaluation) -> list[tuple[str, ...]]:
+    """The sets of feature groups, or under automatic features of columns, to leave out in turn."""
+    if not evaluation.ablation:
+        return []
+    first = candidate.blueprints[0]
+    automatic = set(first.problem.columns)
+    parts = list(first.recipe.features or [name for name in first.columns if name in automatic])
+    sizes = range(1, min(int(evaluation.ablation), len(parts) - 1) + 1)
+    if sum(comb(len(parts), size) for size in sizes) > MOST_ABLATIONS:
+        message = f"this takes over {MOST_ABLATIONS} refits of each split. Name fewer feature groups."
+        raise UserError(message, ("evaluation", "ablation"))
+    return [left_out for size in sizes for left_out in combinations(parts, size)]
+
+
+def _check_candidate(candidate: Candidate, split_plan: SplitPlan) -> None:
     first = candidate.blueprints[0]
     model = first.recipe.model
     if len(candidate.blueprints) > 1 and not split_plan.splitter.entry.holds_rows_out:
@@ -22,7 +50,7 @@ def check_candidate(candidate: Candidate, split_plan: SplitPlan) -> None:
         raise UserError(message, ("features",))
 
 
-def check_rows(candidates: list[Candidate], split_plan: SplitPlan) -> None:
+def _check_rows(candidates: list[Candidate], split_plan: SplitPlan) -> None:
     """In a grid, a candidate that needs more rows fails alone. If they all do, there is nothing to run."""
     blueprints = [blueprint for candidate in candidates for blueprint in candidate.blueprints]
     least = min(blueprints, key=lambda blueprint: blueprint.fewest_rows)

@@ -8,10 +8,24 @@ from mlexp.errors import listed
 from mlexp.estimators.wrappers import takes_weights
 from mlexp.pipelines.automatic_features import Choice
 from mlexp.pipelines.candidate import Candidate
+from mlexp.plan.costs import notes_on_costs
+from mlexp.plan.networks import notes_on_networks
 from mlexp.plan.splits import SplitPlan
 
 
-def notes_on_candidates(candidates: list[Candidate], evaluation: Evaluation) -> Iterator[str]:
+def notes_on_plan(
+    candidates: list[Candidate], split_plan: SplitPlan, evaluation: Evaluation, tune: bool
+) -> Iterator[str]:
+    """What the user is told about the candidates before the first fit."""
+    yield from _notes_on_candidates(candidates, evaluation)
+    yield from notes_on_costs(candidates, candidates[0].blueprints[0].problem.truth)
+    yield from notes_on_networks(candidates, split_plan.splits)
+    yield from _notes_on_racing(candidates, evaluation, split_plan)
+    if tune:
+        yield from _notes_on_untuned(candidates)
+
+
+def _notes_on_candidates(candidates: list[Candidate], evaluation: Evaluation) -> Iterator[str]:
     firsts = [candidate.blueprints[0] for candidate in candidates]
     models_by_features: dict[str, dict[str, None]] = {}
     for blueprint in firsts:
@@ -35,7 +49,7 @@ def notes_on_candidates(candidates: list[Candidate], evaluation: Evaluation) -> 
         yield "There is no ablation, which takes two feature groups or more."
 
 
-def notes_on_untuned(candidates: list[Candidate]) -> Iterator[str]:
+def _notes_on_untuned(candidates: list[Candidate]) -> Iterator[str]:
     """Under `--tune`, names the models for which there was nothing to try."""
     untuned = {one.blueprints[0].recipe.model.type: None for one in candidates if not one.tuning}
     if untuned:
@@ -45,7 +59,7 @@ def notes_on_untuned(candidates: list[Candidate]) -> Iterator[str]:
         )
 
 
-def notes_on_racing(
+def _notes_on_racing(
     candidates: list[Candidate], evaluation: Evaluation, split_plan: SplitPlan
 ) -> Iterator[str]:
     """What `race` will do here."""

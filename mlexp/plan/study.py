@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from itertools import combinations
-from math import comb
 from typing import Any
 
 import numpy as np
@@ -19,25 +17,24 @@ from mlexp.engine.planning import identity
 from mlexp.errors import UserError, no_such
 from mlexp.pipelines.build import build
 from mlexp.pipelines.candidate import Candidate
-from mlexp.plan.checks import check_candidate, check_rows
-from mlexp.plan.costs import calibrated_for_costs, notes_on_costs, with_cost_first
-from mlexp.plan.defaults import DefaultModels, default_grid, fewer_splits, first_default_model
+from mlexp.plan.checks import ablations, check_candidates
+from mlexp.plan.costs import calibrated_for_costs, with_cost_first
+from mlexp.plan.defaults import DefaultModels, Defaults, default_grid, fewer_splits, first_default_model
 from mlexp.plan.diagnose import Diagnosis
 from mlexp.plan.ensembles import members_by_ensemble
-from mlexp.plan.networks import notes_on_networks
-from mlexp.plan.notes import notes_on_candidates, notes_on_racing, notes_on_untuned
+from mlexp.plan.notes import notes_on_plan
 from mlexp.plan.problem import load_problem, task_note
 from mlexp.plan.splits import SplitPlan, SplitPlanner, all_splits
 from mlexp.registry.lookup import tunable
 from mlexp.registry.metrics import Metric, check_metric, get_metric
 
-MOST_ABLATIONS = 500
-
 
 @dataclass(frozen=True)
 class Study:
+    """All that a command needs to fit and score one data set."""
+
     name: str
-    """Of the data set."""
+    """The data set's name."""
     experiment: Experiment
     evaluation: Evaluation
     problem: Problem
@@ -100,6 +97,7 @@ class Study:
         return {file: source for files in sources for file, source in files.items()}
 
     def build(self, config: CandidateConfig, problem: Problem, skipped: tuple[str, ...] = ()) -> Candidate:
+        """A further candidate, whose features go without the `skipped` columns."""
         return _build(config, problem, self.experiment, self.metrics[0], skipped)
 
     def plain_pipeline(self) -> Any:
@@ -124,19 +122,6 @@ class Study:
         return variants
 
 
-def ablations(candidate: Candidate, evaluation: Evaluation) -> list[tuple[str, ...]]:
-    if not evaluation.ablation:
-        return []
-    first = candidate.blueprints[0]
-    automatic = set(first.problem.columns)
-    parts = list(first.recipe.features or [name for name in first.columns if name in automatic])
-    sizes = range(1, min(int(evaluation.ablation), len(parts) - 1) + 1)
-    if sum(comb(len(parts), size) for size in sizes) > MOST_ABLATIONS:
-        message = f"this takes over {MOST_ABLATIONS} refits of each split. Name fewer feature groups."
-        raise UserError(message, ("evaluation", "ablation"))
-    return [left_out for size in sizes for left_out in combinations(parts, size)]
-
-
 def plan(
     experiment: Experiment,
     name: str,
@@ -146,63 +131,56 @@ def plan(
 ) -> Study:
     """Read the data set `name`, choose its splits, build its candidates, and check them all."""
     with experiment.located():
-        dataset_config = experiment.datasets()[name]
-        recipes = [recipe for config in experiment.candidates(tunable)[name] for recipe in config.recipes]
-        problem, diagnosis = load_problem(dataset_config, experiment, recipes)
+        problem, diagnosis = load_problem(experiment.datasets()[name], experiment, _recipes(experiment, name))
         metrics = _metrics(experiment, problem)
         notes = [*problem.dataset.notes, task_note(problem), *diagnosis.notes]
+
         has_default_models = not experiment.has_model
         if has_default_models and may_use_fewer_splits:
-            keys, why = fewer_splits(problem, experiment.evaluation)
+            keys, reasons = fewer_splits(problem, experiment.evaluation)
             experiment = experiment.with_evaluation(**keys)
-            notes += why
+            notes += reasons
         split_plan = splits(problem, with_columns_found(experiment.evaluation, problem))
         notes += split_plan.notes
-
         if has_default_models:
             defaults = default_models(problem, split_plan.splits, experiment.evaluation.budget)
-            experiment = experiment.with_model(defaults.model)
+            experiment, split_plan = _with_defaults(experiment, split_plan, defaults)
             notes += defaults.notes
-            if (
-                experiment.evaluation.race is None
-                and split_plan.can_race
-                and (defaults.race or experiment.tune)
-            ):
-                experiment = experiment.with_evaluation(race=True)
-                split_plan = split_plan.with_racing()
-        evaluation = with_columns_found(experiment.evaluation, problem)
-        candidates = _build_candidates(experiment, name, problem, recipes, metrics[0])
-        members = members_by_ensemble(candidates, split_plan.splits[0])
-        for candidate in candidates:
-            check_candidate(candidate, split_plan)
-            ablations(candidate, evaluation)  # refuses too many
-        check_rows(candidates, split_plan)
-        notes += notes_on_candidates(candidates, evaluation)
-        notes += notes_on_costs(candidates, problem.truth)
-        notes += notes_on_networks(candidates, split_plan.splits)
-        notes += notes_on_racing(candidates, evaluation, split_plan)
-        if experiment.tune:
-            notes += notes_on_untuned(candidates)
 
-        recipe = _baseline_recipe(candidates[0])
-        baseline_config = CandidateConfig("baseline", dataset_config, [recipe], {"model": "baseline"})
-        baseline = _build(baseline_config, problem, experiment, metrics[0])
-        skipped = _not_reached(candidates, evaluation)
-    return Study(
-        name=name,
-        experiment=experiment,
-        evaluation=evaluation,
-        problem=problem,
-        metrics=metrics,
-        split_plan=split_plan,
-        candidates=candidates,
-        baseline=baseline,
-        diagnosis=diagnosis,
-        notes=notes,
-        skipped=skipped,
-        has_default_models=has_default_models,
-        members=members,
-    )
+        evaluation = with_columns_found(experiment.evaluation, problem)
+        candidates = _build_candidates(experiment, name, problem, metrics[0])
+        members = members_by_ensemble(candidates, split_plan.splits[0])
+        check_candidates(candidates, split_plan, evaluation)
+        return Study(
+            name=name,
+            experiment=experiment,
+            evaluation=evaluation,
+            problem=problem,
+            metrics=metrics,
+            split_plan=split_plan,
+            candidates=candidates,
+            baseline=_baseline(experiment, candidates[0], problem, metrics[0]),
+            diagnosis=diagnosis,
+            notes=[*notes, *notes_on_plan(candidates, split_plan, evaluation, experiment.tune)],
+            skipped=_not_reached(candidates, evaluation),
+            has_default_models=has_default_models,
+            members=members,
+        )
+
+
+def _recipes(experiment: Experiment, name: str) -> list[Recipe]:
+    return [recipe for config in experiment.candidates(tunable)[name] for recipe in config.recipes]
+
+
+def _with_defaults(
+    experiment: Experiment, split_plan: SplitPlan, defaults: Defaults
+) -> tuple[Experiment, SplitPlan]:
+    """With the default models, which are raced unless the config says whether to."""
+    experiment = experiment.with_model(defaults.model)
+    is_worth_racing = defaults.race or experiment.tune
+    if experiment.evaluation.race is None and split_plan.can_race and is_worth_racing:
+        return experiment.with_evaluation(race=True), split_plan.with_racing()
+    return experiment, split_plan
 
 
 def plan_one_model(experiment: Experiment, splits: SplitPlanner = all_splits) -> Study:
@@ -220,6 +198,7 @@ def plan_one_model(experiment: Experiment, splits: SplitPlanner = all_splits) ->
 
 
 def check_reference(study: Study) -> None:
+    """Refuse an `evaluation.reference` that names no candidate."""
     names = [candidate.name for candidate in [*study.candidates, study.baseline]]
     if study.evaluation.reference not in (None, *names):
         with study.experiment.located():
@@ -236,11 +215,10 @@ def _not_reached(candidates: list[Candidate], evaluation: Evaluation) -> frozens
     return frozenset(candidate for candidate in candidates if candidate.name not in evaluation.reached)
 
 
-def _build_candidates(
-    experiment: Experiment, name: str, problem: Problem, recipes: list[Recipe], metric: Metric
-) -> list[Candidate]:
+def _build_candidates(experiment: Experiment, name: str, problem: Problem, metric: Metric) -> list[Candidate]:
     """A grid over reading options gives each of its choices a Problem of its own."""
     problems = {id(experiment.datasets()[name]): problem}
+    recipes = _recipes(experiment, name)
     candidates = []
     for config in experiment.candidates(tunable)[name]:
         if id(config.dataset) not in problems:
@@ -268,10 +246,13 @@ def _build(
     return Candidate(config, blueprints)
 
 
-def _baseline_recipe(first: Candidate) -> Recipe:
-    """A clustering is scored on its own features, so its baseline needs the same."""
-    task, recipe = first.blueprints[0].problem.task, first.blueprints[0].recipe
-    return Recipe(task.baseline) if task.supervised else replace(recipe, model=task.baseline)
+def _baseline(experiment: Experiment, first: Candidate, problem: Problem, metric: Metric) -> Candidate:
+    recipe = Recipe(problem.task.baseline)
+    if not problem.task.supervised:
+        # A clustering is scored on its own features, so its baseline needs the same.
+        recipe = replace(first.blueprints[0].recipe, model=problem.task.baseline)
+    config = CandidateConfig("baseline", first.config.dataset, [recipe], {"model": "baseline"})
+    return _build(config, problem, experiment, metric)
 
 
 def _metrics(experiment: Experiment, problem: Problem) -> list[Metric]:
@@ -296,15 +277,16 @@ def _paired_problem(
 
 
 def with_columns_found(evaluation: Evaluation, problem: Problem) -> Evaluation:
+    """With its column names as the data spells them."""
     columns = problem.dataset.types
     slices = [find_column(name, columns, ("evaluation", "slices")) for name in evaluation.slices]
     if unfit := [name for name in slices if columns[name] in ("vector", "image", "sound")]:
         message = f"{unfit[0]!r} holds {columns[unfit[0]]}s, which cannot be sliced. Choose another column."
         raise UserError(message, ("evaluation", "slices"))
-    fold = evaluation.fold_column and find_column(
-        evaluation.fold_column, columns, ("evaluation", "fold_column")
-    )
-    return evaluation.model_copy(update={"slices": slices, "fold_column": fold})
+    fold_column = evaluation.fold_column
+    if fold_column:
+        fold_column = find_column(fold_column, columns, ("evaluation", "fold_column"))
+    return evaluation.model_copy(update={"slices": slices, "fold_column": fold_column})
 
 
 def _without(recipe: Recipe, groups: Iterable[str]) -> Recipe:
