@@ -16,6 +16,7 @@ MOST_CANDIDATES = 12
 
 
 def tables(result: Result, section: str) -> Iterator[Table]:
+    """The bias and variance of each leading candidate, if the splits were repeated."""
     study_fits = result.study_fits
     if study_fits.repeats < 2 or study_fits.task.family == "clustering":
         return

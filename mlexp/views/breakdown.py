@@ -26,6 +26,7 @@ MISSING, OTHERS = "(missing)", "(others)"
 
 
 def views(winner: Winner) -> Iterator[Table]:
+    """The ablation and the slices, where the config asks for them."""
     if winner.ablations:
         yield ablation(winner)
     if winner.evaluation.slices and len(pooled := held_out(winner)):
@@ -36,6 +37,7 @@ def views(winner: Winner) -> Iterator[Table]:
 
 
 def ablation(winner: Winner) -> Table:
+    """How much worse the winner scores without each feature group."""
     result = winner.result
     scorer, metric, best = result.scorer, result.metric, result.winner
     assert best and best.split_scores
@@ -88,7 +90,10 @@ def slices(winner: Winner, pooled: Pooled) -> Table:
     panel = "column" if len(winner.evaluation.slices) > 1 else None
     guides = {"all rows": overall} if math.isfinite(overall) else {}
     chart = Chart("intervals", metric.name, "slice", low="low", high="high", panel=panel, guides=guides)
-    caption = f"On {pooled.source}. The 95% intervals allow for the rows in a slice, not for retraining."
+    caption = (
+        f"On {pooled.source}. The 95% intervals reflect how few rows a slice has, but not how the model "
+        "would vary if it were trained again."
+    )
     frame = pd.DataFrame(rows)
     return Table("slices", "Scores by slice", sections.ERRORS, frame, caption, chart, MOST_PRINTED)
 

@@ -33,6 +33,7 @@ COUNTS = ("n_", "min_", "max_", "degree")
 
 
 def views(winner: Winner) -> Iterator[Table | Finding]:
+    """What was tuned or selected, and the findings on it."""
     result = winner.result
     fitted = [ranked.candidate for ranked in result.ranking if ranked.split_scores]
     yield from not_converged(fitted)
@@ -44,6 +45,7 @@ def views(winner: Winner) -> Iterator[Table | Finding]:
 
 
 def not_converged(candidates: Sequence[CandidateFits]) -> Iterator[Finding]:
+    """A finding that names the candidates whose fits stopped early."""
     stopped = []
     for candidate in candidates:
         warned = [[w for w in fit.warnings if w.startswith("ConvergenceWarning")] for fit in candidate.fits]
@@ -58,6 +60,7 @@ def not_converged(candidates: Sequence[CandidateFits]) -> Iterator[Finding]:
 
 
 def tuning(candidates: Sequence[CandidateFits]) -> Iterator[Table]:
+    """The values that tuning chose, and how often."""
     chosen = pd.DataFrame(
         {"candidate": candidate.name, "split": split, "parameter": key, "value": shown(value)}
         for candidate in candidates
@@ -81,6 +84,7 @@ def tuning(candidates: Sequence[CandidateFits]) -> Iterator[Table]:
 
 
 def selected(candidate: CandidateFits) -> Iterator[Table]:
+    """How often feature selection kept each feature."""
     fits = candidate.fits
     kept = Counter((step, name) for fit in fits for step, names in fit.kept.items() for name in names)
     if kept:
@@ -108,6 +112,7 @@ def open_side(key: str, value: Any, tried: Sequence[Any]) -> str | None:
 
 
 def grid_edges(winner: RankedCandidate, result: Result) -> Iterator[Finding]:
+    """A finding for each parameter whose best value is at an end of its grid."""
     metric = result.metric
     unscored = [ranked for ranked in result.ranking if not ranked.scores[metric.name].splits]
     for key, value in winner.candidate.settings.items():
@@ -128,6 +133,7 @@ def grid_edges(winner: RankedCandidate, result: Result) -> Iterator[Finding]:
 
 
 def tuning_edges(candidate: CandidateFits) -> Iterator[Finding]:
+    """A finding for each parameter that tuning mostly set to an end of its range."""
     splits = len(candidate.fits)
     for key, tried in candidate.tuning.items():
         choices = Counter(fit.tuned[key] for fit in candidate.fits if is_number(fit.tuned.get(key)))

@@ -119,7 +119,7 @@ def _ranking_curves(candidates: dict[str, Pooled], leave_one_out: bool, is_cut: 
     }
     source = f"from {pooled.source}."
     if is_cut:
-        source += " These are the first splits, which all of them ran before the race dropped some."
+        source += " Only the first splits are used, as the race then dropped some of these candidates."
     if leave_one_out:
         source += " Pooling the scores of leave-one-out biases these curves downwards."
 
@@ -204,8 +204,9 @@ def _two_classes(pooled: Pooled, scores: np.ndarray, positive: int, sweep: Sweep
         yield _calibration(frame, f"Predicted probability of class {name}", "Share of that class", pooled)
     kind = "probability" if pooled.predictions.probabilities else "decision score"
     caption = (
-        f"The scores if {name!r} were predicted from each {kind} up. A threshold read off this figure is "
-        "chosen on held-out rows, which flatters its score; `threshold: tuned` chooses one without them."
+        f"The scores if {name!r} were predicted wherever its {kind} reaches the threshold. A threshold that "
+        "you pick from this figure will look better than it is, because these are the held-out rows. "
+        "`threshold: tuned` picks one from the training rows."
     )
     yield _threshold(sweep.by_threshold(*_range(pooled, scores)), f"Threshold on the {kind}", caption)
 
@@ -223,8 +224,9 @@ def _more_classes(pooled: Pooled, confidence: np.ndarray) -> Iterator[Table]:
 
 def _calibration(frame: pd.DataFrame, x_label: str, y_label: str, pooled: Pooled) -> Table:
     caption = (
-        f"From {pooled.source}, in ten bins. Probabilities that can be taken at face value lie on the "
-        "diagonal; if these do not, try `calibrate: sigmoid`. A bin of few rows may stray by chance."
+        f"From {pooled.source}, in ten bins. Of the rows that get a probability of 0.7, about 70% should be "
+        "right, so the line should follow the diagonal. If it does not, try `calibrate: sigmoid`. "
+        "A bin with few rows may be off by chance."
     )
     chart = Chart("lines", "predicted", "observed", x_label=x_label, y_label=y_label, diagonal=True)
     return Table("calibration", "Calibration", SECTION, frame, caption, chart, report_rows=0)

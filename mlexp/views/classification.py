@@ -25,6 +25,7 @@ TERMINAL_PAIRS = 8
 
 
 def views(winner: Winner) -> Iterator[Table]:
+    """Scores by class, the confusion matrix and the curves."""
     if winner.study_fits.task.family != "classification" or winner.study_fits.truth.several_targets:
         return
     pooled = held_out(winner)
@@ -43,6 +44,7 @@ def views(winner: Winner) -> Iterator[Table]:
 
 
 def per_class(pooled: Pooled, on_test: bool = False) -> Table:
+    """The precision, recall and F1 of each class."""
     truth, predicted, names = pooled.truth.values, pooled.predictions.values, pooled.truth.names
     support = np.bincount(truth, pooled.truth.weights, len(names))
     times_predicted = np.bincount(predicted, pooled.truth.weights, len(names))
@@ -70,6 +72,7 @@ def per_class(pooled: Pooled, on_test: bool = False) -> Table:
 
 
 def confusion_matrix(pooled: Pooled, on_test: bool = False) -> Table:
+    """How often each true class was predicted as each class."""
     names, place = _matrix_classes(pooled)
     cells = place[pooled.truth.values] * len(names) + place[pooled.predictions.values]
     counts = np.bincount(cells, pooled.truth.weights, len(names) ** 2).reshape(len(names), -1)
@@ -89,6 +92,7 @@ def confusion_matrix(pooled: Pooled, on_test: bool = False) -> Table:
 
 
 def confusion_shares(matrix: Table) -> Table:
+    """The matrix with each line divided by its total."""
     names, counts = matrix.frame.columns[1:], matrix.frame.iloc[:, 1:].to_numpy()
     frame = pd.DataFrame(ratio(counts, counts.sum(axis=1, keepdims=True)), columns=names)
     frame.insert(0, TRUE_CLASS, names, allow_duplicates=True)

@@ -20,10 +20,12 @@ COLUMNS = ["cluster", "mark", "in_cluster", "elsewhere", "strength"]
 
 
 def cluster_names(labels: np.ndarray) -> np.ndarray:
+    """Cluster numbers as text, with `noise` for the rows in no cluster."""
     return np.where(labels == UNLABELLED, "noise", labels.astype(str))
 
 
 def distinguishing_features(columns: list[Column], labels: np.ndarray) -> Table:
+    """For each cluster, the features that differ most from the other rows."""
     clusters, codes = np.unique(labels, return_inverse=True)
     found = [part for column in columns if len(clusters) > 1 for part in _features_of(column, codes)]
     frame = pd.concat(found) if found else pd.DataFrame(columns=COLUMNS).astype({"cluster": int})
@@ -31,8 +33,8 @@ def distinguishing_features(columns: list[Column], labels: np.ndarray) -> Table:
     frame = frame.groupby("cluster").head(FEATURES_PER_CLUSTER).sort_values("cluster", kind="stable")
     frame["cluster"] = cluster_names(clusters[frame["cluster"]])
     caption = (
-        "A number's mean, or the share of the rows with a level or term, inside the cluster and elsewhere. "
-        "Strength is its correlation with being in the cluster."
+        "For a number, `in_cluster` and `elsewhere` are its means. For a level or word, they are the shares "
+        "of the rows that have it. Strength is its correlation with being in the cluster."
     )
     return Table(
         "cluster_marks", "What sets each cluster apart", SECTION, frame[COLUMNS], caption, report_rows=100

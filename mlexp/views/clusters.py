@@ -27,9 +27,15 @@ MOST_DOTS = 3000
 MOST_LEAVES = 1000
 TERMINAL_CLUSTERS = 20
 TERMINAL_FEATURES = 3
+ELBOW_ADVICE = (
+    "Inertia is the sum of the squared distances from each row to its cluster's mean. More clusters always "
+    "lower it, so look for the bend, after which they help little."
+)
+PEAK_ADVICE = "The silhouette is high where clusters are well apart, so look for the peak."
 
 
 def views(winner: Winner) -> Iterator[Table | Finding]:
+    """The winner's clusters: their sizes, quality and distinguishing features."""
     problem, study_fits, model = winner.problem, winner.study_fits, winner.model
     rows, predictions = study_fits.splits[0].held_out, winner.candidate.fits[0].held_out
     assert predictions is not None
@@ -62,6 +68,7 @@ def _features(winner: Winner, rows: np.ndarray) -> Any:
 
 
 def sizes(predictions: Predictions, profiles: pd.DataFrame) -> Table:
+    """Each cluster's size, mean silhouette and strongest features."""
     widths = pd.Series(predictions.per_row["silhouette"]).groupby(predictions.values)
     frame = pd.DataFrame({"rows": widths.size(), "silhouette": widths.mean()})
     frame = frame.sort_index(key=lambda labels: labels.where(labels != UNLABELLED, labels.max() + 1))
@@ -76,8 +83,8 @@ def sizes(predictions: Predictions, profiles: pd.DataFrame) -> Table:
     measured = np.count_nonzero(~np.isnan(predictions.per_row["farthest_own"]))
     if measured < len(predictions) - noise:
         caption += (
-            f" Silhouette and Dunn are estimated from a random {measured:,} rows, each measured against all;"
-            " Dunn can only be overestimated."
+            f" The silhouette and the Dunn index are estimated from a random {measured:,} rows, each "
+            "compared with all the others. The true Dunn index may be lower."
         )
     return Table(
         "clusters", "Clusters", sections.FIRST_SCREEN, frame, caption, terminal_rows=TERMINAL_CLUSTERS
@@ -85,6 +92,7 @@ def sizes(predictions: Predictions, profiles: pd.DataFrame) -> Table:
 
 
 def unlike_features(study_fits: StudyFits) -> Iterator[Finding]:
+    """A finding if candidates are ranked by distances in different feature spaces."""
     axes = {key for candidate in study_fits.candidates for key in (*candidate.settings, *candidate.tuning)}
     metric = study_fits.metrics[0]
     if not metric.needs_target and any(not key.startswith("model") for key in axes):
@@ -115,14 +123,15 @@ def curves(study_fits: StudyFits) -> Iterator[Table]:
     if frame.empty:
         return
     for name, title, score, advice in [
-        ("elbow", "Elbow curve", "inertia", "Squared distances to the cluster means. Look for the bend."),
-        ("silhouette_curve", "Silhouette by number of clusters", "silhouette", "Look for the peak."),
+        ("elbow", "Elbow curve", "inertia", ELBOW_ADVICE),
+        ("silhouette_curve", "Silhouette by number of clusters", "silhouette", PEAK_ADVICE),
     ]:
         chart = Chart("lines", "clusters", score, "model", x_label="Clusters", y_label=score.capitalize())
         yield Table(name, title, SECTION, frame[["model", "clusters", score]], advice, chart, report_rows=0)
 
 
 def silhouette_plot(predictions: Predictions) -> Iterator[Table]:
+    """The silhouette of each row, cluster by cluster."""
     frame = pd.DataFrame({"cluster": predictions.values, "silhouette": predictions.per_row["silhouette"]})
     frame = frame.dropna().sort_values(["cluster", "silhouette"], ascending=[True, False])
     if frame.empty:
@@ -130,7 +139,10 @@ def silhouette_plot(predictions: Predictions) -> Iterator[Table]:
     mean, step = frame["silhouette"].mean(), -(-len(frame) // MOST_DOTS)
     names = _legend_names(frame["cluster"].to_numpy())
     frame = frame.assign(cluster=names, position=range(len(frame)), zero=0)[::step]
-    caption = "Each cluster's rows, best placed first. A row below 0 is nearer to another cluster."
+    caption = (
+        "A row's silhouette is near 1 if it lies well inside its cluster, and below 0 if it is nearer to "
+        "another. Each cluster's rows are sorted from high to low."
+    )
     chart = Chart(
         "lines",
         "position",
@@ -146,6 +158,7 @@ def silhouette_plot(predictions: Predictions) -> Iterator[Table]:
 
 
 def projection(features: Any, rows: np.ndarray, labels: np.ndarray, total: int) -> Iterator[Table]:
+    """The rows on the first two principal components, coloured by cluster."""
     if min(features.shape) < 2 or not abs(features.max(axis=0) - features.min(axis=0)).max():
         return
     components = principal_components(sparse.csr_array(features) if sparse.issparse(features) else features)
@@ -179,21 +192,25 @@ def dendrogram(estimator: Any, features: Any) -> Iterator[Table]:
         caption = f"The winner's merges, by {estimator.linkage} linkage."
     elif features.shape[0] > 1:
         merges = linkage(squareform(euclidean_distances(features[:MOST_LEAVES]), checks=False), "ward")
-        caption = f"Ward's linkage of {len(merges) + 1:,} rows on the winner's features, as a second opinion."
+        caption = (
+            f"The winner has no tree of its own, so as a second opinion, {len(merges) + 1:,} rows were "
+            "merged by Ward's linkage on the same features."
+        )
     else:
         return
     frame = pd.DataFrame(merges, columns=["left", "right", "height", "size"])
     frame = frame.astype({"left": int, "right": int, "size": int})
-    caption += " Long branches are well separated groups."
+    caption += " A long branch means that its group is far from the others."
     yield Table("dendrogram", "Dendrogram", SECTION, frame, caption, Chart("dendrogram"), report_rows=0)
 
 
 def against_classes(labels: np.ndarray, classes: np.ndarray, names: tuple[str, ...]) -> Table:
+    """How many rows of each known class fall in each cluster."""
     frame = pd.crosstab(labels, classes).rename(columns=dict(enumerate(names))).rename_axis(columns=None)
     frame.insert(0, "cluster \\ class", cluster_names(frame.index.to_numpy()), allow_duplicates=True)
     is_drawn = max(frame.shape) <= MOST_CELLS_A_SIDE
     chart = Chart("confusion", x_label="Class", y_label="Cluster") if is_drawn else None
-    caption = "The fit never saw the classes."
+    caption = "The classes were not used to make the clusters."
     return Table("cluster_classes", "Clusters against classes", SECTION, frame, caption, chart, report_rows=0)
 
 

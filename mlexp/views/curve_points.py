@@ -18,6 +18,8 @@ SERIES = "scored_on"
 
 @dataclass(frozen=True)
 class Point:
+    """The training and held-out scores at one place on a curve."""
+
     training: float
     held_out: Score
 
@@ -33,6 +35,7 @@ def training_score(result: Result, splits: Sequence[Split], fits: Sequence[Fit])
 
 
 def point_rows(axis: str, points: Mapping[Any, Point], metric: str) -> Iterator[dict[str, Any]]:
+    """The points as the rows of a table, with one series for training and one for held-out rows."""
     for place, point in points.items():
         if not math.isnan(point.training):
             yield {axis: place, SERIES: "training", metric: point.training, "low": math.nan, "high": math.nan}

@@ -34,6 +34,7 @@ STILL_RISING = 0.02
 
 
 def views(winner: Winner) -> Iterator[Table | Finding]:
+    """The learning, validation and iteration curves, and the findings on them."""
     result = winner.result
     if result.winner is None or not result.winner.scores[result.metric.name].splits:
         return
@@ -58,6 +59,7 @@ def _point(result: Result, share: float, pairs: Sequence[tuple[Split, Fit]]) -> 
 
 
 def learning_curve(winner: Winner, name: str) -> Iterator[Table | Finding]:
+    """The scores with more and more training rows, and any sign of overfitting or underfitting."""
     result, points = winner.result, {}
     for share, pairs in sorted(winner.curve.items()):
         if point := _point(result, share, pairs):
@@ -126,6 +128,7 @@ def _richer_candidates(result: Result, skill_scale: SkillScale, winner_share: fl
 
 
 def iterations(winner: Winner) -> Iterator[Table]:
+    """The scores after more and more rounds of training."""
     result = winner.result
     split, metric = winner.study_fits.splits[0], result.metric
     if result.scorer.pooled:

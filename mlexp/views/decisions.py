@@ -25,6 +25,7 @@ TERMINAL_ROWS = 8
 
 
 def views(winner: Winner) -> Iterator[Table]:
+    """The costs of the mistakes and the decision threshold, where the run has them."""
     truth = winner.study_fits.truth
     model = None if winner.model is None else winner.model[-1]
     if not (truth.costs or isinstance(model, Threshold)) or not (pooled := held_out(winner)):

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 
 def views(winner: Winner) -> Iterator[Table]:
+    """The texts with the lowest chrF, beside their references."""
     pooled, dataset = held_out(winner), winner.problem.dataset
     scores = METRICS["chrf"].from_sums(row_statistics("chrf", pooled.truth, pooled.predictions))
     worst = np.argsort(scores, kind="stable")[:MOST_ROWS]

@@ -21,10 +21,12 @@ CLUSTER_COUNTS = ("model.n_clusters", "model.n_components")
 
 
 def is_number(value: Any) -> bool:
+    """Whether a parameter's value is a number, and not True or False."""
     return isinstance(value, Real) and not isinstance(value, bool)
 
 
 def parameter(key: str) -> str:
+    """The last part of a dotted key: `C` for `model.C`."""
     return key.rpartition(".")[2]
 
 
@@ -95,7 +97,7 @@ def _curve(name: str, key: str, anchors: dict[str, RankedCandidate], result: Res
     wide = frame[key].dtype.kind in "if" and min(numbers) > 0 and max(numbers) / min(numbers) >= 50
     panel = "model" if len(anchors) > 1 else None
     chart = Chart("lines", key, metric, SERIES, "low", "high", panel, x_label=parameter(key), log_x=wide)
-    caption = "Other settings are held at their best. The band is the held-out score's 95% interval."
+    caption = "The other parameters keep their best values. The band is the held-out score's 95% interval."
     return Table(name, f"Validation curve: {parameter(key)}", section, frame, caption, chart, report_rows=0)
 
 

@@ -27,10 +27,11 @@ REPORT_ROWS = 15
 MOST_COLUMNS = 30
 MOST_CHARACTERS = 400
 CONTEXT_WORDS = 5
-ROW_NUMBERS = "`row` counts from 0, as in predictions.parquet."
+ROW_NUMBERS = "`row` numbers the rows of data from 0, as predictions.parquet does."
 
 
 def views(winner: Winner) -> Iterator[Table]:
+    """The worst mistakes, and the rows on which the two best candidates disagree."""
     family = winner.study_fits.task.family
     if family == "clustering" or winner.study_fits.truth.several_targets:
         return
@@ -50,6 +51,7 @@ def views(winner: Winner) -> Iterator[Table]:
 
 
 def confident_mistakes(pooled: Pooled, dataset: Dataset) -> Iterator[Table]:
+    """The wrongly classified rows, those of which the model was surest first."""
     truth, predicted, scores = pooled.truth.values, pooled.predictions.values, pooled.predictions.scores
     wrong = np.flatnonzero(truth != predicted)
     if not len(wrong):
@@ -72,6 +74,7 @@ def confident_mistakes(pooled: Pooled, dataset: Dataset) -> Iterator[Table]:
 
 
 def largest_errors(pooled: Pooled, dataset: Dataset) -> Iterator[Table]:
+    """The rows whose predicted number is furthest off."""
     actual, predicted = pooled.truth.values, pooled.predictions.values
     residuals = actual - predicted
     wrong = np.flatnonzero(residuals)
@@ -98,6 +101,7 @@ def wrong_images(mistakes: Table, dataset: Dataset) -> Iterator[Table]:
 
 
 def disagreements(best: Pooled, second: Pooled, names: tuple[str, str], dataset: Dataset) -> Iterator[Table]:
+    """The rows that the winner and the runner-up predict differently."""
     truth, y_best, y_second = best.truth.values, best.predictions.values, second.predictions.values
     differ = np.flatnonzero(y_best != y_second)
     if not len(differ):

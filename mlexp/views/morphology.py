@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from mlexp import sections
 from mlexp.page import Table
 from mlexp.registry.metrics.morphology import feature_matches, feature_values, needs_bundles
 from mlexp.results.pooled import Pooled, held_out, on_test_file
-from mlexp.views.tagging import SECTION
 
 if TYPE_CHECKING:
     from mlexp.results.winner import Winner
@@ -41,5 +41,5 @@ def by_feature(name: str, title: str, pooled: Pooled) -> Table:
     frame = frame.dropna(subset="f1").sort_values("support", ascending=False, kind="stable")
     caption = f"Of {pooled.source}. A feature is correct if the word has it, with the predicted value."
     return Table(
-        name, title, SECTION, frame.reset_index(names="feature"), caption, terminal_rows=TERMINAL_ROWS
+        name, title, sections.ERRORS, frame.reset_index(names="feature"), caption, terminal_rows=TERMINAL_ROWS
     )

@@ -19,11 +19,13 @@ TERMINAL_BRANCHES = 25
 
 
 def views(winner: Winner) -> Iterator[Table]:
+    """The rule, if the winner is a `one_rule` model."""
     if winner.model is not None and isinstance(rule := winner.model[-1], OneRule):
         yield branches(rule, winner.study_fits.truth.names)
 
 
 def branches(rule: OneRule, names: tuple[str, ...]) -> Table:
+    """A line for each branch of the rule, with the training rows that it gets right."""
     classes = np.array(names, dtype=object)[rule.classes_]
     frame = pd.DataFrame(
         {

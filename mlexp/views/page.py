@@ -30,6 +30,7 @@ VIEWS_OF_EVERY_TASK = (
 
 
 def result_page(title: str, result: Result) -> Page:
+    """The leaderboard, the answer and the findings on the scores."""
     study_fits = result.study_fits
     truth = study_fits.truth
     summary = {"task": study_fits.task.family, **leaderboard.summary(result)}
@@ -56,6 +57,7 @@ def page_across(results: dict[str, Result], pages: dict[str, Page]) -> Page:
 
 
 def winner_views(winner: Winner) -> Iterator[Table | Finding]:
+    """The tables and findings of every view that the winner's task has."""
     for name in dict.fromkeys([*winner.problem.task.views, *VIEWS_OF_EVERY_TASK]):
         try:
             yield from import_module(f"mlexp.views.{name}").views(winner)

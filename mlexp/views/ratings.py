@@ -5,15 +5,16 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from mlexp import sections
 from mlexp.estimators.ratings import MatrixFactorization
 from mlexp.page import Table
-from mlexp.views.one_rule import SECTION
 
 if TYPE_CHECKING:
     from mlexp.results.winner import Winner
 
 
 def views(winner: Winner) -> Iterator[Table]:
+    """The users and items, if the winner is a `matrix_factorization` model."""
     if winner.model is None or not isinstance(model := winner.model[-1], MatrixFactorization):
         return
     rows = winner.problem.dataset.rows()
@@ -29,6 +30,9 @@ def views(winner: Winner) -> Iterator[Table]:
         }
     )
     caption = (
-        f"Offsets are from the mean rating, {model.mean_:.3g}. The model's `user` and `item` set the columns."
+        f"An offset is how far a user's or item's ratings tend to lie from the mean, {model.mean_:.3g}. "
+        "To use other columns, set the model's `user` and `item`."
     )
-    yield Table("users_and_items", "Users and items", SECTION, frame, caption, terminal_rows=len(frame))
+    yield Table(
+        "users_and_items", "Users and items", sections.LEARNED, frame, caption, terminal_rows=len(frame)
+    )

@@ -22,6 +22,7 @@ RESIDUAL = "Residual (actual − predicted)"
 
 
 def views(winner: Winner) -> Iterator[Table | Finding]:
+    """The errors by range of the target, and the plots of the residuals."""
     study_fits = winner.study_fits
     if study_fits.task.family != "regression" or study_fits.truth.several_targets:
         return
@@ -34,6 +35,7 @@ def views(winner: Winner) -> Iterator[Table | Finding]:
 
 
 def by_range(pooled: Pooled, target: str) -> Table:
+    """The mean prediction and error for low to high values of the target."""
     actual, predicted, weights = pooled.truth.values, pooled.predictions.values, pooled.weights
     upper_ends = np.unique(actual)
     if len(upper_ends) > 2 * RANGES:
@@ -51,6 +53,7 @@ def by_range(pooled: Pooled, target: str) -> Table:
 
 
 def scatter_plots(pooled: Pooled, target: str, seed: int) -> Iterator[Table]:
+    """Predicted against actual values, and the residuals against predictions and row order."""
     drawn, caption = np.arange(len(pooled)), f"From {pooled.source}."
     if len(pooled) > MOST_DOTS:
         drawn = np.random.default_rng(seed).choice(len(pooled), MOST_DOTS, replace=False)
@@ -82,24 +85,30 @@ def scatter_plots(pooled: Pooled, target: str, seed: int) -> Iterator[Table]:
     yield plot(
         "residuals",
         "Residuals against predictions",
-        "A bend is a pattern that the model misses; a funnel suggests `target_transform: log`.",
+        "The dots should form an even band around 0. A bend is a pattern that the model misses. If the band "
+        "widens like a funnel, try `target_transform: log`.",
         Chart("scatter", "predicted", "residual", x_label=predicted_label, y_label=RESIDUAL, guides=no_error),
     )
     yield plot(
         "residuals_by_row",
         "Residuals against row order",
-        "Runs or drift mean that neighbouring rows are alike, as in a time series or a sorted file.",
+        "Long stretches above or below 0 mean that neighbouring rows are alike, as in a time series or a "
+        "sorted file.",
         Chart("scatter", "row", "residual", x_label="Row", y_label=RESIDUAL, guides=no_error),
     )
 
 
 def normal_quantiles(pooled: Pooled) -> Iterator[Table]:
+    """The Q-Q plot, which shows whether the residuals are normally distributed."""
     residuals = np.sort(pooled.truth.values - pooled.predictions.values)
     count, spread = len(residuals), residuals.std()
     if count < 3 or not 0 < spread < np.inf:
         return
     expected = ndtri((np.arange(count) + 0.5) / count)
-    caption = f"From {pooled.source}. Normal errors lie on the diagonal; heavy tails bend away at both ends."
+    caption = (
+        f"From {pooled.source}. If the errors follow a normal distribution, the dots lie on the diagonal. "
+        "Dots that bend away at both ends mean that large errors are more common than that."
+    )
     kept = np.arange(count)
     if count > MOST_QUANTILES:
         # Even steps along the axis keep the tails, where the plot has something to say.

@@ -23,6 +23,7 @@ MOST_DOTS_PER_PANEL = 400
 
 
 def views(winner: Winner) -> Iterator[Table]:
+    """The scores of each label or target, on held-out rows and on the test file."""
     are_labels = winner.study_fits.task.family == "classification"
     describe = per_label if are_labels else per_target
     if pooled := held_out(winner):
@@ -34,6 +35,7 @@ def views(winner: Winner) -> Iterator[Table]:
 
 
 def per_label(pooled: Pooled, on_test: bool = False) -> Table:
+    """The scores of each label, with its counts of right and wrong answers."""
     frame = _scores(pooled, "label", ["precision", "recall", "f1", "roc_auc"])
     has, predicted = pooled.truth.values == 1, pooled.predictions.values == 1
     cells = {
@@ -52,6 +54,7 @@ def per_label(pooled: Pooled, on_test: bool = False) -> Table:
 
 
 def per_target(pooled: Pooled, on_test: bool = False) -> Table:
+    """The scores of each number that is predicted."""
     frame = _scores(pooled, "target", ["rmse", "mae", "r2", "pearson"])
     advice = "RMSE and MAE are in each target's own units; R² compares across targets."
     return _table("target", frame, pooled, advice, Chart("bars", "r2", "target", x_label="R²"), on_test)
@@ -76,6 +79,7 @@ def _table(noun: str, frame: pd.DataFrame, pooled: Pooled, advice: str, chart: C
 
 
 def predicted_against_actual(pooled: Pooled, seed: int) -> Table:
+    """A scatter plot for each target."""
     drawn = np.sort(np.random.default_rng(seed).permutation(len(pooled))[:MOST_DOTS_PER_PANEL])
     names = pooled.truth.names[:MOST_PANELS]
     frame = pd.DataFrame(

@@ -19,6 +19,7 @@ TERMINAL_ROWS = 20
 
 
 def views(winner: Winner) -> Iterator[Table]:
+    """The scores of each type of span, if a metric counts spans."""
     if not any(metric.tally is span_counts for metric in winner.study_fits.metrics):
         return
     pooled = held_out(winner)

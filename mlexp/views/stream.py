@@ -33,7 +33,10 @@ def views(winner: Winner) -> Iterator[Table]:
     lines = {name: predictions for name, predictions in fits.items() if predictions is not None}
     scores = {name: metric.sign * score_or_nan(metric, truth, lines[name]) for name in lines}
     lines = {name: lines[name] for name in pd.Series(scores).nlargest(MOST_CANDIDATES).index}
-    caption = "Each point scores the rows since the last, as they were predicted before they were learned."
+    caption = (
+        "Each point is the score on the rows since the point before it. Every row was predicted first, and "
+        "learned from afterwards."
+    )
     if split.stream.exploration is not None:
         caption += f" The answers include the {split.stream.exploration:.0%} that were given at random."
         if supervised := _with_labels(winner):

@@ -20,6 +20,7 @@ TERMINAL_ROWS = 10
 
 
 def views(winner: Winner) -> Iterator[Table]:
+    """Each tagger's accuracies on held-out rows, and on the test file."""
     study_fits, dataset = winner.study_fits, winner.problem.dataset
     words = pd.factorize(dataset.frame[dataset.word_column], use_na_sentinel=False)[0]
     candidates = [
@@ -38,6 +39,7 @@ def views(winner: Winner) -> Iterator[Table]:
 def accuracies(
     name: str, truth: Truth, words: np.ndarray, splits: Sequence[Split], fits: dict[str, list[Fit]]
 ) -> Table:
+    """Each candidate's accuracy on all, known and unknown words, and on whole sentences."""
     assert truth.sequences is not None
     scored = [split.held_out[truth.known[split.held_out]] for split in splits]
     known = np.concatenate(
@@ -58,11 +60,11 @@ def accuracies(
         lines, columns=["candidate", "all_words", "known_words", "unknown_words", "sentences"]
     )
     caption = (
-        f"Shares tagged correctly, of {pooled.source}. {np.count_nonzero(~known):,} of the words "
-        f"({np.mean(~known):.1%}) are unknown: the training rows never spell them so. "
+        f"The share that is tagged correctly, from {pooled.source}. {np.count_nonzero(~known):,} of the "
+        f"words ({np.mean(~known):.1%}) are unknown: no training row has that spelling. "
         f"Each of the {len(whole):,} sentences is correct only if all its tags are."
     )
-    title = "Known words, unknown words and sentences" + (
-        ", on the test file" if name.endswith("test") else ""
-    )
+    title = "Known words, unknown words and sentences"
+    if name.endswith("test"):
+        title += ", on the test file"
     return Table(name, title, SECTION, frame, caption, terminal_rows=TERMINAL_ROWS)

@@ -12,6 +12,7 @@ from mlexp.results.winner import Winner
 
 
 def views(winner: Winner) -> Iterator[Table]:
+    """A prediction for each row of the test file, with its ids."""
     study_fits, best, problem = winner.study_fits, winner.candidate, winner.problem
     pairs = [*zip(study_fits.splits, best.fits, strict=True), (study_fits.test, best.test)]
     for split, fit in pairs:

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from mlexp import sections
 from mlexp.estimators.representations import Topics
 from mlexp.page import Chart, Table
-from mlexp.views.one_rule import SECTION
 
 if TYPE_CHECKING:
     from mlexp.results.winner import Winner
@@ -18,6 +18,7 @@ TOPICS_SHOWN = 12
 
 
 def views(winner: Winner) -> Iterator[Table]:
+    """The topics, if the winner has a step that finds them."""
     if winner.model is None:
         return
     for position, (_, step) in enumerate(winner.model.steps):
@@ -27,6 +28,7 @@ def views(winner: Winner) -> Iterator[Table]:
 
 
 def top_terms(step: Topics, features: np.ndarray) -> Iterator[Table]:
+    """The heaviest terms of each topic, listed and drawn."""
     # Features are named `column: term`, and where there is one column its name says nothing.
     columns, _, terms = zip(*(str(name).partition(": ") for name in features), strict=True)
     names = terms if len(set(columns)) == 1 and all(terms) else features
@@ -40,7 +42,9 @@ def top_terms(step: Topics, features: np.ndarray) -> Iterator[Table]:
     if frame.empty:
         return
     listing = frame.groupby("topic", sort=False, as_index=False).agg(terms=("term", " · ".join))
-    caption = "From all the training rows, heaviest term first."
-    yield Table("topics", "Topics", SECTION, listing, caption, terminal_rows=TOPICS_SHOWN)
+    caption = "Learned from all the training rows. The term with the most weight comes first."
+    yield Table("topics", "Topics", sections.LEARNED, listing, caption, terminal_rows=TOPICS_SHOWN)
     chart = Chart("bars", "weight", "term", panel="topic", x_label="Weight")
-    yield Table("topic_terms", "Top terms of each topic", SECTION, frame, caption, chart, report_rows=0)
+    yield Table(
+        "topic_terms", "Top terms of each topic", sections.LEARNED, frame, caption, chart, report_rows=0
+    )

@@ -149,11 +149,13 @@ class Fitted:
 
 
 def training_rows(problem: Problem) -> np.ndarray:
+    """The positions of the training rows that have a target."""
     rows = problem.dataset.parts["train"]
     return rows[problem.truth.known[rows]]
 
 
 def is_cross_fitted(group: Group) -> bool:
+    """Whether the group learns from the target on inner folds, as target encoding does."""
     return hasattr(group.transformer, "cv")
 
 

@@ -33,11 +33,13 @@ def describe(fitted: Fitted, winner: Winner) -> Iterator[Table]:
         }
     )
     caption = (
-        f"Every column depends on {target}, and on at most one other column. Link bits are the mutual "
-        "information of the two, given the class; class bits are what the column alone says of the class."
+        f"Every column depends on {target}, and on at most one other column. `link_bits` is the mutual "
+        "information of the two, given the class. `class_bits` is that of the column and the class."
     )
     if left_out := len(network.columns_) - len(variables):
-        caption += f" Left out for being constant, or for having no cut worth making: {left_out:,}."
+        caption += (
+            f" Columns left out, as they are constant or no threshold divides the classes: {left_out:,}."
+        )
     chart = Chart("network", x="link_bits", y="column", series="depends_on", value_label=target)
     frame = frame.iloc[_depth_first(network.parents_)]
     yield Table("network", "The network", SECTION, frame, caption, chart, terminal_rows=TERMINAL_COLUMNS)

@@ -26,8 +26,8 @@ def describe(fitted: Fitted, winner: Winner) -> Iterator[Table]:
         {"member": names, "weight": ensemble.weights, result.metric.name: [scores[name] for name in names]}
     )
     caption = (
-        "The saved model averages these. Its score in the leaderboard is from weights that were chosen "
-        "without the rows that scored them."
+        "The saved model is a weighted average of these models. For its score in the leaderboard, the "
+        "weights were chosen again for each split, without that split's held-out rows."
     )
     yield Table("ensemble", "The ensemble's members", SECTION, frame, caption, terminal_rows=TERMINAL_MEMBERS)
 

@@ -31,7 +31,7 @@ def describe(fitted: Fitted, winner: Winner) -> Iterator[Table]:
     right = 1 - leaves["errors"].sum() / leaves["rows"].sum()
     size = "1 leaf" if len(leaves) == 1 else f"{len(leaves):,} leaves"
     caption = f"{size}, {counted(nodes['depth'].max(), 'test')} deep."
-    caption += f" It is right on {right:.1%} of the rows that grew it. Gain is in bits."
+    caption += f" It is right on {right:.1%} of its training rows. Gain is in bits."
     if (nodes["rows"] % 1).round(6).between(0, 1, inclusive="neither").any():
         caption += " A row with a missing value is shared among the branches."
     indents = ["· " * max(depth - 1, 0) for depth in nodes["depth"]]

@@ -22,6 +22,7 @@ EXPLAINERS = {
 
 
 def views(winner: Winner) -> Iterator[Table | Finding]:
+    """Each explanation that `explain` lists, or a finding that says why it cannot be given."""
     probe = Probe(winner)
     for name in dict.fromkeys(winner.explain):
         try:

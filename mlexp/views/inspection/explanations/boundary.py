@@ -18,6 +18,7 @@ FEWEST_VALUES = 8
 
 
 def decision_boundary(probe: Probe) -> Iterator[Table]:
+    """The predictions over the two number columns that matter most."""
     problem = probe.winner.problem
     curves, _ = probe.dependences
     numbers = [column for column in curves if problem.dataset.types[column] == "number"]
@@ -41,12 +42,14 @@ def decision_boundary(probe: Probe) -> Iterator[Table]:
             **margin_columns(probe, plane, dots),
         }
     )
-    caption = f"The background is the prediction; the dots are {len(dots):,} training rows, with their truth."
+    caption = (
+        f"The background shows the prediction. The dots are {len(dots):,} training rows, coloured by their "
+        "true values."
+    )
     if len(probe.columns) > 2:
         caption += (
-            " These two numbers move the prediction most, of those with many values. The other "
-            "columns are held at their "
-            "median or commonest value, so a dot on the wrong colour need not be a mistake."
+            " These two numbers move the prediction most, of those with many values. The other columns are "
+            "held at their median or commonest value, so a dot on the wrong colour need not be a mistake."
         )
     chart = Chart(
         "surface", "x", "y", shown, x_label=across, y_label=up, value_label=problem.dataset.target[0]

@@ -11,6 +11,7 @@ MOST_PANELS = 6
 
 
 def partial_dependence(probe: Probe) -> Iterator[Table]:
+    """A figure for the number columns, one for the categories, and a table of all the curves."""
     curves, meaning = probe.dependences
     if not curves:
         raise NotApplicable("it needs a number or category column that varies, and the winner reads none")

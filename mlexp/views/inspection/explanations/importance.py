@@ -23,6 +23,7 @@ COPIES_AT_ONCE = 5
 
 
 def permutation_importance(probe: Probe) -> Iterator[Table]:
+    """How much the ranking metric worsens when each column is shuffled."""
     metric, truth = probe.winner.result.metric, probe.winner.problem.truth
     random = np.random.default_rng(probe.winner.problem.seed)
     losses, scored = [], 0

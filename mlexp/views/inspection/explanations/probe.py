@@ -31,6 +31,8 @@ class NotApplicable(Exception):
 
 @dataclass(frozen=True)
 class Probe:
+    """Makes the winner predict rows in which a column was changed."""
+
     winner: Winner
 
     @cached_property
@@ -46,7 +48,7 @@ class Probe:
         columns = [column for column in columns if column != self.winner.problem.dataset.sequence]
         if len(columns) > MOST_COLUMNS:
             raise NotApplicable(
-                f"it alters each column in turn, and {len(columns):,} are over {MOST_COLUMNS}"
+                f"it changes each column in turn, and there are {len(columns):,}; the limit is {MOST_COLUMNS}"
             )
         return columns
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 
 def views(winner: Winner) -> Iterator[Table | Finding]:
+    """The winner's coefficients, weights or tree, whichever it has."""
     study_fits = winner.study_fits
     if winner.model is None or study_fits.task.family == "clustering" or study_fits.truth.several_targets:
         return

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from mlexp import sections
 from mlexp.core.predictions import Predictions
 from mlexp.page import Table
 from mlexp.results.scoring import score_or_nan
 from mlexp.stats.out_of_bag import out_of_bag
 from mlexp.views.inspection.fitted import Fitted, training_rows
 from mlexp.views.inspection.learned.weights import selects_features
-from mlexp.views.one_rule import SECTION
 
 if TYPE_CHECKING:
     from mlexp.results.winner import Winner
@@ -21,6 +21,7 @@ MOST_OUT_OF_BAG_ROWS = 5000
 
 
 def facts(fitted: Fitted, winner: Winner) -> Iterator[Table]:
+    """A table of the facts that apply to this kind of model."""
     estimator, truth = fitted.estimator, winner.problem.truth
     found, caption = _out_of_bag(fitted, winner)
     if hasattr(estimator, "support_vectors_"):
@@ -37,7 +38,7 @@ def facts(fitted: Fitted, winner: Winner) -> Iterator[Table]:
     if found:
         frame = pd.DataFrame({"fact": list(found), "value": list(found.values())})
         title = "The winner, fitted on all the training rows"
-        yield Table("model_facts", title, SECTION, frame, caption, terminal_rows=6)
+        yield Table("model_facts", title, sections.LEARNED, frame, caption, terminal_rows=6)
 
 
 def _out_of_bag(fitted: Fitted, winner: Winner) -> tuple[dict[str, float], str]:
@@ -66,10 +67,9 @@ def _out_of_bag(fitted: Fitted, winner: Winner) -> tuple[dict[str, float], str]:
         predictions = Predictions(fitted.original_target(votes))
     metric = winner.result.metric
     caption = (
-        f"Out of bag, each of {len(truth):,} training rows is predicted by the trees that never drew it."
+        f"For the out-of-bag score, each of {len(truth):,} training rows is predicted by the trees that "
+        "were not trained on it."
     )
     if truth.units is not None:
-        caption += (
-            " They may have drawn its duplicates or its group, so the held-out score is the one to trust."
-        )
+        caption += " Those trees may have seen its duplicates or its group, so trust the held-out score."
     return {f"out-of-bag {metric.name}": score_or_nan(metric, truth, predictions), **trees}, caption

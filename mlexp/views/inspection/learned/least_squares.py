@@ -51,6 +51,7 @@ class Design:
 
 
 def least_squares_summary(fitted: Fitted, winner: Winner) -> Iterator[Table | Finding]:
+    """The summary of an ordinary least-squares winner, as a statistics package gives it."""
     estimator, problem = fitted.estimator, winner.problem
     if type(estimator) is not LinearRegression or estimator.positive:
         return
@@ -86,7 +87,10 @@ def _summary(fit: LeastSquares, design: Design, fitted: Fitted, winner: Winner) 
     uneven, correlated = fit.breusch_pagan(), fit.durbin_watson()
     tests = pd.DataFrame([uneven, correlated])
     tests.insert(0, "test", ["Breusch-Pagan", "Durbin-Watson"])
-    caption = "Whether the errors differ in size, and whether they are correlated from row to row."
+    caption = (
+        "Breusch-Pagan tests whether the size of the errors depends on the features. Durbin-Watson tests "
+        "whether they are correlated from row to row. A small p means that they do, or are."
+    )
     yield Table("error_tests", "Tests of the errors", SECTION, tests, caption)
     influence = pd.DataFrame({"row": design.rows, **fit.influence()})
     influence = influence.sort_values("cooks_distance", ascending=False, na_position="first", kind="stable")
@@ -178,7 +182,9 @@ def _overall(fit: LeastSquares, target: str) -> Table:
         "f": test.statistic,
         "p": test.p,
     }
-    caption = f"On the scale of {target}. F tests all the features at once."
+    caption = (
+        f"Errors are in the units of {target}. F tests whether all the features together explain anything."
+    )
     title = "Least squares on the training rows"
     return Table("least_squares", title, SECTION, pd.DataFrame([figures]), caption, terminal_rows=1)
 
@@ -193,7 +199,10 @@ def _clearest_terms(coefficients: pd.DataFrame) -> Iterator[Table]:
 
 
 def _influence(frame: pd.DataFrame, seed: int) -> Table:
-    caption = "Rows by Cook's distance: how far each one moves the fit. Those far right and off zero do most."
+    caption = (
+        "Cook's distance is how much the fit would change without a row. It is largest for rows with both "
+        "unusual features (high leverage) and a large residual."
+    )
     if len(frame) > MOST_DOTS:
         top = MOST_DOTS // 10
         caption += f" The {top} most influential of {len(frame):,} are drawn, with a sample of the rest."
@@ -252,9 +261,11 @@ def _design_findings(
         )
         problems.append(f"Variance inflation is above {HIGH_INFLATION} for {worst}.")
     if aliased:
-        problems.append(f"Earlier terms determine {listed(aliased)}, which get no coefficient.")
+        problems.append(
+            f"No coefficient is given for {listed(aliased)}, which can be computed from earlier terms."
+        )
     if problems:
-        advice = "Their separate effects are ill defined; drop some of them, or use ridge."
+        advice = "The data cannot tell their effects apart. Drop some of them, or use ridge."
         named = {*inflated["term"], *aliased}
         columns = [meaning.column for meaning in design.meanings if meaning.name in named and meaning.column]
         yield Finding("inflated-variance", " ".join([*problems, advice]), list(dict.fromkeys(columns)))

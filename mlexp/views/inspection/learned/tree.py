@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from mlexp import sections
 from mlexp.page import Chart, Table
 from mlexp.results.wording import counted, number
 from mlexp.views.inspection.fitted import Fitted, Meaning
-from mlexp.views.one_rule import SECTION
 
 if TYPE_CHECKING:
     from mlexp.results.winner import Winner
@@ -33,6 +33,7 @@ class Bounds:
 
 
 def tree_and_rules(fitted: Fitted, winner: Winner) -> Iterator[Table]:
+    """The top of the tree as a drawing, and its leaves as rules."""
     if not hasattr(fitted.estimator, "tree_") or not hasattr(fitted.estimator, "get_n_leaves"):
         return
     tree = _Tree(fitted, winner.problem.truth.names)
@@ -42,7 +43,7 @@ def tree_and_rules(fitted: Fitted, winner: Winner) -> Iterator[Table]:
     leaves = np.flatnonzero(tree.left == LEAF)
     drawing = tree.drawing()
     cut = " The top is drawn; … marks a branch that goes on." if len(drawing) < len(tree.left) else ""
-    yield Table("tree", "The tree", SECTION, drawing, units + cut, Chart("tree"), report_rows=0)
+    yield Table("tree", "The tree", sections.LEARNED, drawing, units + cut, Chart("tree"), report_rows=0)
     largest = leaves[np.argsort(-tree.rows[leaves], kind="stable")[:MOST_RULES]]
     frame = pd.DataFrame({"rule": [tree.rule(leaf) for leaf in largest], "rows": tree.rows[largest]})
     frame = frame.assign(**tree.outcomes(largest))
@@ -52,7 +53,7 @@ def tree_and_rules(fitted: Fitted, winner: Winner) -> Iterator[Table]:
     yield Table(
         "tree_rules",
         "The tree as rules",
-        SECTION,
+        sections.LEARNED,
         frame,
         f"{listed}, by the number of training rows. {units}",
         terminal_rows=TERMINAL_RULES if len(leaves) <= TERMINAL_RULES else 0,

@@ -11,10 +11,10 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils.sparsefuncs import mean_variance_axis
 
+from mlexp import sections
 from mlexp.page import Chart, Table
 from mlexp.views.inspection.fitted import Fitted, training_rows
 from mlexp.views.inspection.learned.polynomial import to_column_units
-from mlexp.views.one_rule import SECTION
 
 if TYPE_CHECKING:
     from mlexp.core.predictions import Truth
@@ -35,6 +35,8 @@ BY_EFFECT = (
 
 @dataclass(frozen=True)
 class Weights:
+    """A model's weights, and how to read them."""
+
     lines: np.ndarray
     """One for each of the estimator's classes; or a single one, for the second class or the number."""
     measure: str
@@ -54,6 +56,7 @@ class Weights:
 
 
 def heaviest_weights(fitted: Fitted, winner: Winner) -> Iterator[Table]:
+    """The features with the largest weights, for each class if there are several."""
     weights = _linear(fitted, winner) or _naive_bayes(fitted.estimator)
     if weights is None or not np.nan_to_num(weights.sizes).any():
         return
@@ -64,6 +67,7 @@ def heaviest_weights(fitted: Fitted, winner: Winner) -> Iterator[Table]:
 
 
 def selects_features(estimator: Any) -> bool:
+    """Whether the model has an L1 penalty, which sets some weights to zero."""
     penalty = getattr(estimator, "penalty", None)
     has_ratio = bool(getattr(estimator, "l1_ratio", 0))
     return penalty == "l1" or (
@@ -83,14 +87,14 @@ def _both_ways(fitted: Fitted, weights: Weights, truth: Truth, target: str) -> I
     drawn = _varied(listed, listed["weight"] > 0, EACH_WAY).sort_values(weights.size_column, ascending=False)
     caption = f"Positive weights {effect}. {weights.explanation}"
     chart = Chart("bars", weights.size_column, "feature", x_label=weights.measure)
-    yield Table("weights", "Heaviest weights", SECTION, drawn, caption + _few_levels(listed), chart)
+    yield Table("weights", "Heaviest weights", sections.LEARNED, drawn, caption + _few_levels(listed), chart)
     listed = listed.drop(columns=LEVEL_OF)
     listed = listed.sort_values(weights.size_column, ascending=False, key=abs, kind="stable")
     name, title, report_rows = "more_weights", "Weights, heaviest first", 0
     if selects_features(fitted.estimator):
         name, title, report_rows = "kept_features", "Features that the penalty keeps", 20
         caption = f"It keeps {np.count_nonzero(line):,} of {len(line):,} features. {caption}"
-    yield Table(name, title, SECTION, listed, caption, report_rows=report_rows)
+    yield Table(name, title, sections.LEARNED, listed, caption, report_rows=report_rows)
 
 
 def _by_class(fitted: Fitted, weights: Weights, truth: Truth) -> Iterator[Table]:
@@ -109,7 +113,7 @@ def _by_class(fitted: Fitted, weights: Weights, truth: Truth) -> Iterator[Table]
     yield Table(
         "weights",
         "Heaviest weights",
-        SECTION,
+        sections.LEARNED,
         _varied(largest, largest["class"], EACH_CLASS),
         f"The features that count most for or against {which}. {weights.explanation}{_few_levels(listed)}",
         Chart("bars", weights.size_column, "feature", panel="class", x_label=weights.measure),
@@ -120,11 +124,20 @@ def _by_class(fitted: Fitted, weights: Weights, truth: Truth) -> Iterator[Table]
         varied = _varied(positive, positive["class"], EACH_CLASS // 2)
         frame = varied.groupby("class", sort=False, as_index=False).agg(features=("feature", ", ".join))
         yield Table(
-            "features_by_class", "The features that most favour each class", SECTION, frame, "Heaviest first."
+            "features_by_class",
+            "The features that most favour each class",
+            sections.LEARNED,
+            frame,
+            "Heaviest first.",
         )
     title = "Weights, heaviest first"
     yield Table(
-        "more_weights", title, SECTION, listed.drop(columns=LEVEL_OF), weights.explanation, report_rows=0
+        "more_weights",
+        title,
+        sections.LEARNED,
+        listed.drop(columns=LEVEL_OF),
+        weights.explanation,
+        report_rows=0,
     )
 
 
@@ -165,12 +178,11 @@ def _varied(listed: pd.DataFrame, sides: pd.Series, count: int) -> pd.DataFrame:
 
 
 def _few_levels(listed: pd.DataFrame) -> str:
-    crowded = (listed[LEVEL_OF].value_counts() > MOST_LEVELS).any()
-    return (
-        " Only the heaviest levels of each column are drawn; the run's other table of weights has more."
-        if crowded
-        else ""
-    )
+    if (listed[LEVEL_OF].value_counts() > MOST_LEVELS).any():
+        return (
+            " Only the heaviest levels of each column are drawn; the run's other table of weights has more."
+        )
+    return ""
 
 
 def _largest(values: np.ndarray, count: int) -> np.ndarray:
@@ -189,7 +201,7 @@ def _linear(fitted: Fitted, winner: Winner) -> Weights | None:
     if not any(hasattr(group.transformer, "scaler_") for group in fitted.groups):
         explanation = "A weight multiplies its feature as the model sees it."
     if hasattr(fitted.estimator, "thresholds_"):
-        explanation = f"They move a row up the order of the classes. {explanation}"
+        explanation = f"A positive weight favours the later classes in their order. {explanation}"
     lines = lines * fitted.target_scale
     # Under an L1 penalty, the levels that it drops are already the reference of the others.
     if not selects_features(fitted.estimator) and (levels := _levels_by_column(fitted, problem)):
