@@ -1,6 +1,7 @@
 """Rows by key: each user's or film's count, mean and sd, which are then analysed as columns in turn."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
 from typing import Any
@@ -21,6 +22,8 @@ from mlexp.stats.keys import by_key, density, key_correlations
 SECTION = "Rows by key"
 BY, CORRELATE = ("analysis", "by"), ("analysis", "correlate")
 MOST_CORRELATED = 200
+MAIN_STATISTICS = 3
+"""The count, mean and sd come first in a key's table, and are the ones that are drawn."""
 
 
 def section(subject: Subject) -> Page:
@@ -54,6 +57,39 @@ def section(subject: Subject) -> Page:
 
 def _one_key(subject: Subject, key: Column, name: str, page: Page) -> dict[str, Any]:
     """Adds the key's tables and sentence to the page, and returns its part of the summary."""
+    table, total = _rows_by_key(subject, key)
+    columns = [number_column(heading, table[heading]) for heading in table]
+    described = [{"name": each.name, **describe_numbers(each.numbers[each.present])} for each in columns]
+    outliers = pd.DataFrame(
+        {"column": column.name, "key": table.index[row], "value": column.numbers[row]}
+        for column, summary in zip(columns, described, strict=True)
+        for row in outlier_rows(column.numbers, summary)
+    )
+    binned = [Binned.of(column) for column in columns[:MAIN_STATISTICS]]
+    found = pairs.adjusted([pairs.measure(a, b) for a, b in combinations(binned, 2)])
+    listing = _listing(subject, key, table, total, name)
+    each = f"each {key.name}"
+    histograms, *plots = _plots(columns[:MAIN_STATISTICS], described, name, each)
+    page.tables += [
+        listing,
+        Table(f"{name}_columns", f"Statistics over {each}", SECTION, pd.DataFrame(described)),
+        histograms,
+        Table(f"{name}_outliers", f"Outliers by {key.name}", SECTION, outliers, report_rows=10),
+        Table(f"{name}_associations", f"Associations over {each}", SECTION, pd.DataFrame(found)),
+        *plots,
+        *extremes(subject, key, table, name, SECTION),
+    ]
+    counts = {statistic: short(described[0][statistic]) for statistic in ("min", "median", "mean", "max")}
+    page.answer.append(
+        f"{len(table):,} values of {key.name} have {counts['min']} to {counts['max']} rows each "
+        f"(median {counts['median']}, mean {counts['mean']})."
+    )
+    summary = {"keys": total, "kept": len(table), "columns": described, "associations": found}
+    return {**summary, "outliers": records(outliers), "table": records(listing.frame)}
+
+
+def _rows_by_key(subject: Subject, key: Column) -> tuple[pd.DataFrame, int]:
+    """The statistics of each value that has `min_count` rows, and the number of all the values."""
     if key.type == "list":
         raise UserError(f"{key.name!r} holds lists, and a key needs one value in each row.", BY)
     everyone = by_key(key, subject.target)
@@ -63,56 +99,26 @@ def _one_key(subject: Subject, key: Column, name: str, page: Page) -> dict[str, 
         most = everyone["count"].max()
         message = f"no {key.name} has {fewest:,} rows; the most is {most:,}. Lower min_count."
         raise UserError(message, ("analysis", "min_count"))
-    columns = [number_column(heading, table[heading]) for heading in table]
-    described = [{"name": each.name, **describe_numbers(each.numbers[each.present])} for each in columns]
-    outliers = pd.DataFrame(
-        {"column": column.name, "key": table.index[row], "value": column.numbers[row]}
-        for column, summary in zip(columns, described, strict=True)
-        for row in outlier_rows(column.numbers, summary)
-    )
-    found = pairs.adjusted([pairs.measure(a, b) for a, b in combinations(map(Binned.of, columns[:3]), 2)])
-    listing = table.reset_index(names="key")
+    return table, len(everyone)
+
+
+def _listing(subject: Subject, key: Column, table: pd.DataFrame, total: int, name: str) -> Table:
     of_target = f", and {subject.target.name}" if subject.target else ""
-    caption = ""
+    caption, fewest = "", subject.settings.min_count
     if fewest > 1:
-        caption = (
-            f"Only the {len(table):,} of {len(everyone):,} keys with at least {fewest:,} rows are listed."
-        )
-    each = f"each {key.name}"
-    bins = panels([column for column in columns[:3] if column.count], histogram)
-    page.tables += [
-        Table(
-            name,
-            f"Rows{of_target}, by {key.name}",
-            SECTION,
-            listing,
-            caption=caption,
-            terminal_rows=3,
-            report_rows=2000,
-        ),
-        Table(f"{name}_columns", f"Statistics over {each}", SECTION, pd.DataFrame(described)),
-        Table(
-            f"{name}_histograms",
-            f"Over {each}",
-            SECTION,
-            bins,
-            chart=histogram_chart(label="Keys"),
-            report_rows=0,
-        ),
-        Table(f"{name}_outliers", f"Outliers by {key.name}", SECTION, outliers, report_rows=10),
-        Table(f"{name}_associations", f"Associations over {each}", SECTION, pd.DataFrame(found)),
-    ]
-    varied = [position for position, column in enumerate(columns[:3]) if column.distinct > 1]
+        caption = f"Only the {len(table):,} of {total:,} keys with at least {fewest:,} rows are listed."
+    title, frame = f"Rows{of_target}, by {key.name}", table.reset_index(names="key")
+    return Table(name, title, SECTION, frame, caption, terminal_rows=3, report_rows=2000)
+
+
+def _plots(columns: list[Column], described: list[dict[str, Any]], name: str, each: str) -> Iterator[Table]:
+    """The histograms of the statistics, and then their box and Q-Q plots."""
+    bins = panels([column for column in columns if column.count], histogram)
+    chart = histogram_chart(label="Keys")
+    yield Table(f"{name}_histograms", f"Over {each}", SECTION, bins, chart=chart, report_rows=0)
+    varied = [position for position, column in enumerate(columns) if column.distinct > 1]
     for plots in box_and_qq_plots([columns[at] for at in varied], [described[at] for at in varied], SECTION):
-        page.tables.append(replace(plots, name=f"{name}_{plots.name}", title=f"{plots.title} over {each}"))
-    page.tables += extremes(subject, key, table, name, SECTION)
-    counts = {statistic: short(described[0][statistic]) for statistic in ("min", "median", "mean", "max")}
-    page.answer.append(
-        f"{len(table):,} values of {key.name} have {counts['min']} to {counts['max']} rows each "
-        f"(median {counts['median']}, mean {counts['mean']})."
-    )
-    sizes = {"keys": len(everyone), "kept": len(table), "columns": described, "associations": found}
-    return {**sizes, "outliers": records(outliers), "table": records(listing)}
+        yield replace(plots, name=f"{name}_{plots.name}", title=f"{plots.title} over {each}")
 
 
 def _correlations(subject: Subject, keys: list[Column]) -> Table:

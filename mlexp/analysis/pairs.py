@@ -15,12 +15,13 @@ from mlexp.stats.adjustment import holm
 from mlexp.stats.associate import (
     Binned,
     associate,
+    compare_amounts,
     crosstab,
     groups_and_amounts,
     strength,
     summarise_groups,
 )
-from mlexp.stats.column import CATEGORIES, Column, unused
+from mlexp.stats.column import CATEGORIES, MISSING, Column, number_column, unused
 
 SECTION = "Chosen pairs"
 MOST_LEVELS = 30
@@ -57,7 +58,24 @@ def section(subject: Subject) -> Page:
 def measure(feature: Binned, target: Binned) -> dict[str, Any]:
     """The strength of the association, and the statistics that suit the two types of column."""
     names = {"column": feature.column.name, "target": target.column.name}
-    return {**names, "strength": strength(feature, target), **associate(feature.column, target.column)}
+    a, b = _as_positions(feature.column), _as_positions(target.column)
+    found = associate(feature.column, target.column)
+    is_ordered = a is not feature.column or b is not target.column
+    if is_ordered and a.has_amounts and b.has_amounts:
+        # A rank correlation uses the order of the levels, and gives the direction too.
+        rows = a.present & b.present
+        if ranks := compare_amounts(a, b, rows):
+            found |= {"rows": int(rows.sum()), "test": "spearman", "p": ranks["spearman_p"]}
+            found |= {name: ranks[name] for name in ("spearman", "spearman_p")}
+    return {**names, "strength": strength(feature, replace(target, column=b)), **found}
+
+
+def _as_positions(column: Column) -> Column:
+    """Ordered levels, such as `Disagree` to `Agree`, as 0, 1, 2 and so on. Any other column stays."""
+    if column.type != "ordered" or column.has_amounts:
+        return column
+    is_answered = column.present & (column.values != MISSING)
+    return number_column(column.name, column.values.cat.codes.where(is_answered))
 
 
 def adjusted(found: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -79,6 +97,8 @@ def statistics_in_words(found: dict[str, Any]) -> str:
         )
     if "pearson" in found:
         parts.append(f"Pearson's r = {found['pearson']:.3f}, Spearman's ρ = {found['spearman']:.3f}")
+    elif "spearman" in found:
+        parts.append(f"Spearman's ρ = {found['spearman']:.3f}")
     if "eta_squared" in found:
         parts.append(f"η² = {found['eta_squared']:.3f}, Kruskal-Wallis H = {found['kruskal_h']:,.1f}")
     if not parts:
@@ -106,22 +126,7 @@ def in_full(
     draws_mosaic = as_levels and (both_ways or b.type in CATEGORIES)
     draws_boxes = split and (both_ways or not draws_mosaic)
     if draws_mosaic:
-        chart = Chart("mosaic", x_label=f"Share of {b.name}", y_label=a.name)
-        counts = crosstab(a, b, MOST_IN_A_MOSAIC)
-        rest = ""
-        if a.distinct > MOST_IN_A_MOSAIC and len(counts) > 1:
-            # The pooled rest would squeeze the named levels into slivers.
-            counts = counts[counts.index.isin(a.labels)]
-            rest = f" The {len(counts)} most frequent of {a.distinct:,} levels are drawn."
-        yield Table(
-            f"{name}_mosaic",
-            title,
-            section,
-            _labelled(counts, a.name),
-            caption=caption + rest,
-            chart=chart,
-            report_rows=0,
-        )
+        yield _mosaic(a, b, f"{name}_mosaic", section, caption)
     if as_levels:
         counts = with_margins(crosstab(a, b, MOST_LEVELS))
         shares = counts.div(counts.iloc[:, -1], axis=0).iloc[:, :-1]
@@ -144,6 +149,17 @@ def in_full(
         yield Table(
             f"{name}_scatter", title, section, points, caption=caption + sampled, chart=chart, report_rows=0
         )
+
+
+def _mosaic(a: Column, b: Column, name: str, section: str, caption: str) -> Table:
+    counts = crosstab(a, b, MOST_IN_A_MOSAIC)
+    if a.distinct > MOST_IN_A_MOSAIC and len(counts) > 1:
+        # The pooled rest would squeeze the named levels into slivers.
+        counts = counts[counts.index.isin(a.labels)]
+        caption += f" The {len(counts)} most frequent of {a.distinct:,} levels are drawn."
+    chart = Chart("mosaic", x_label=f"Share of {b.name}", y_label=a.name)
+    title = f"{b.name} by {a.name}"
+    return Table(name, title, section, _labelled(counts, a.name), caption, chart, report_rows=0)
 
 
 def with_margins(counts: pd.DataFrame) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 from decimal import ROUND_CEILING, Context, Decimal
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from mlexp.analysis.subject import Subject, first_drawn, records
@@ -54,6 +55,11 @@ def section(subject: Subject) -> Page:
         f"Rules that reach {reach}: {len(rules):,}. The highest lift, {top['lift']:.2f}, is that of "
         f"{top['antecedent']} -> {top['consequent']}."
     )
+    page.tables += _tables(rules)
+    return page
+
+
+def _tables(rules: pd.DataFrame) -> list[Table]:
     caption = (
         "A rule says that rows with the antecedent tend to have the consequent too. "
         "Support is the share of all rows that have both. "
@@ -65,7 +71,7 @@ def section(subject: Subject) -> Page:
     )
     points = rules[["support", "confidence", "lift"]].head(MOST_POINTS)
     rest = first_drawn(MOST_POINTS, len(rules), "rules")
-    page.tables += [
+    return [
         Table("rules", "Rules, by lift", SECTION, rules, caption=caption, terminal_rows=8, report_rows=200),
         Table(
             "rule_scatter",
@@ -77,7 +83,6 @@ def section(subject: Subject) -> Page:
             report_rows=0,
         ),
     ]
-    return page
 
 
 def _holds_baskets(subject: Subject) -> bool:

@@ -244,3 +244,14 @@ def test_constant_empty_and_one_row_columns_of_every_type(frame, target):
         assert columns[name]["missing"] == frame[name].isna().sum()
         assert columns[name]["distinct"] == frame[name].nunique()
     assert len(tables(page)) == len(page.tables)
+
+
+def test_answers_on_a_scale_are_correlated_by_their_order():
+    scale = np.array(["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree", "n/a"])
+    random = np.random.default_rng(0)
+    x = random.integers(0, 6, 120)
+    y = np.clip(4 - x + random.integers(-1, 2, 120), 0, 4)
+    (found,) = analysed(pd.DataFrame({"x": scale[x], "y": scale[y]}), target="y").summary["associations"]
+    expected = stats.spearmanr(x[x < 5], y[x < 5])
+    assert (found["test"], found["rows"]) == ("spearman", np.count_nonzero(x < 5))
+    assert (found["spearman"], found["p"]) == pytest.approx(tuple(expected))
