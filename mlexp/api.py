@@ -25,6 +25,7 @@ def analyze(
     source: Source,
     *,
     target: Target = None,
+    ignore: Target = None,
     model: Any = None,
     set: Overrides = None,
     tune: bool = False,
@@ -41,6 +42,7 @@ def analyze(
     Args:
         source: A YAML config, a data file or folder, `"sklearn:NAME"`, a config as a dict, or a DataFrame.
         target: The column to relate the others to.
+        ignore: A column to leave out, a pattern such as `"*mail*"`, or a list of them.
         model: Has no effect here, as nothing is fitted.
         tune: Has no effect here, as nothing is fitted.
         scheduler: Has no effect here, as nothing is fitted.
@@ -63,7 +65,8 @@ def analyze(
     from mlexp import launch
 
     options = _options(runs_dir, jobs, scheduler, cache, figures, quiet, note)
-    return _finished(launch.analyze(source, launch.Changes(target, model, set, tune), options))
+    changes = launch.Changes(target, model, set, tune, ignore=_as_list(ignore))
+    return _finished(launch.analyze(source, changes, options))
 
 
 @deprecations_filtered()
@@ -71,6 +74,7 @@ def train(
     source: Source,
     *,
     target: Target = None,
+    ignore: Target = None,
     model: Any = None,
     set: Overrides = None,
     tune: bool = False,
@@ -89,6 +93,7 @@ def train(
     Args:
         source: A YAML config, a data file or folder, `"sklearn:NAME"`, a config as a dict, or a DataFrame.
         target: The column to predict, or a list of columns.
+        ignore: A column to leave out, a pattern such as `"*mail*"`, or a list of them.
         model: A name from `mlexp list models`, a dict such as `{"type": "svm", "C": 10}`, or an estimator.
         set: Config keys to override, by dotted path: `{"evaluation.folds": 5}` or `"evaluation.folds=5"`.
         tune: Tune the main parameters of each model on inner splits of the training rows.
@@ -114,7 +119,8 @@ def train(
     from mlexp import launch
 
     options = _options(runs_dir, jobs, scheduler, cache, figures, quiet, note)
-    return _finished(launch.train(source, launch.Changes(target, model, set, tune, race, budget), options))
+    changes = launch.Changes(target, model, set, tune, race, budget, ignore=_as_list(ignore))
+    return _finished(launch.train(source, changes, options))
 
 
 @deprecations_filtered()
@@ -122,6 +128,7 @@ def crossval(
     source: Source,
     *,
     target: Target = None,
+    ignore: Target = None,
     model: Any = None,
     set: Overrides = None,
     tune: bool = False,
@@ -140,6 +147,7 @@ def crossval(
     Args:
         source: A YAML config, a data file or folder, `"sklearn:NAME"`, a config as a dict, or a DataFrame.
         target: The column to predict, or a list of columns.
+        ignore: A column to leave out, a pattern such as `"*mail*"`, or a list of them.
         model: A name from `mlexp list models`, a dict such as `{"type": "svm", "C": 10}`, or an estimator.
         set: Config keys to override, by dotted path: `{"evaluation.folds": 5}` or `"evaluation.folds=5"`.
         tune: Tune the main parameters of each model on inner splits of the training rows.
@@ -165,7 +173,8 @@ def crossval(
     from mlexp import launch
 
     options = _options(runs_dir, jobs, scheduler, cache, figures, quiet, note)
-    return _finished(launch.crossval(source, launch.Changes(target, model, set, tune, race, budget), options))
+    changes = launch.Changes(target, model, set, tune, race, budget, ignore=_as_list(ignore))
+    return _finished(launch.crossval(source, changes, options))
 
 
 @deprecations_filtered()
@@ -173,6 +182,7 @@ def compare(
     source: Source | Run | list[Source | Run],
     *more: Source | Run,
     target: Target = None,
+    ignore: Target = None,
     model: Any = None,
     set: Overrides = None,
     tune: bool = False,
@@ -195,6 +205,7 @@ def compare(
         model: A name from `mlexp list models`, a dict such as `{"type": "svm", "C": 10}`, or an estimator. A
             list of them makes a grid. The default is a set of models that suit the data.
         target: The column to predict, or a list of columns.
+        ignore: A column to leave out, a pattern such as `"*mail*"`, or a list of them.
         set: Config keys to override, by dotted path: `{"evaluation.folds": 5}` or `"evaluation.folds=5"`.
         tune: Tune the main parameters of each model on inner splits of the training rows.
         race: Stop fitting candidates and tuned values that cannot win. The default is to race only the
@@ -221,7 +232,9 @@ def compare(
 
     sources = [*source, *more] if isinstance(source, list) else [source, *more]
     options = _options(runs_dir, jobs, scheduler, cache, figures, quiet, note)
-    changes = launch.Changes(target, model, set, tune, race, budget, simplest=simplest)
+    changes = launch.Changes(
+        target, model, set, tune, race, budget, simplest=simplest, ignore=_as_list(ignore)
+    )
     return _finished(launch.compare(sources, changes, options))
 
 
@@ -279,22 +292,30 @@ def score(
     """
     from mlexp import launch
 
-    if isinstance(predictions, Mapping) and more:
-        raise UserError("put all the predictions in the dict, or give none of them a name.")
-    if not isinstance(predictions, Mapping):
-        predictions = [*(predictions if isinstance(predictions, list | tuple) else [predictions]), *more]
+    sources = _prediction_sources(predictions, more)
     changes = launch.Changes(target, set=set, ids=_as_list(id), metrics=_as_list(metric))
     options = _options(runs_dir, jobs, None, cache, figures, quiet, note)
     return launch.score(
         gold,
-        predictions,
+        sources,
         changes,
         options,
-        _as_list(column),
+        columns=_as_list(column),
         agreement=agreement,
         level=level,
         annotator=annotator,
     )
+
+
+def _prediction_sources(predictions: Any, more: Sequence[Any]) -> Any:
+    """One list of all the sources, or the dict that names them."""
+    if isinstance(predictions, Mapping):
+        if more:
+            raise UserError("put all the predictions in the dict, or give none of them a name.")
+        return predictions
+    if isinstance(predictions, list | tuple):
+        return [*predictions, *more]
+    return [predictions, *more]
 
 
 def _as_list(names: str | Sequence[str] | None) -> list[str]:

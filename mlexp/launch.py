@@ -33,8 +33,10 @@ class Changes:
     ids: Sequence[str] = ()
     metrics: Sequence[str] = ()
     simplest: bool = False
+    ignore: Sequence[str] = ()
 
     def applied_to(self, source: Any) -> Experiment:
+        """The experiment that `source` describes, with these changes."""
         overrides = [self.set] if isinstance(self.set, str) else self.set
         models = self.model
         if not isinstance(models, list | tuple):
@@ -47,12 +49,26 @@ class Changes:
         if self.ids:
             dataset = experiment.resolved()["dataset"] | {"id": list(self.ids)}
             experiment = experiment.with_section("dataset", dataset)
+        if self.ignore:
+            experiment = _ignoring(experiment, self.ignore)
         if self.metrics:
             experiment = experiment.with_evaluation(metrics=",".join(self.metrics))
         return experiment
 
 
+def _ignoring(experiment: Experiment, columns: Sequence[str]) -> Experiment:
+    """The columns are added to those that the config ignores, so that none becomes a feature again."""
+    dataset = experiment.resolved()["dataset"]
+    ignored = dataset.get("ignore") or []
+    if "path" not in dataset or isinstance(ignored, Mapping):
+        raise UserError("this config has a grid here. List the columns under `ignore` in it.", ("dataset",))
+    if not isinstance(ignored, list):
+        ignored = [ignored]
+    return experiment.with_section("dataset", dataset | {"ignore": [*ignored, *columns]})
+
+
 def analyze(source: Any, changes: Changes, options: Options) -> Run:
+    """Describe the data of a config or file."""
     experiment = _read(source, changes, options)
     with options.painter.helped():
         from mlexp.commands.analyze import analyze
@@ -61,6 +77,7 @@ def analyze(source: Any, changes: Changes, options: Options) -> Run:
 
 
 def train(source: Any, changes: Changes, options: Options) -> Run:
+    """Fit, score and save one model."""
     experiment = _checked(_read(source, changes, options))
     with options.painter.helped():
         from mlexp.commands.train import train
@@ -69,6 +86,7 @@ def train(source: Any, changes: Changes, options: Options) -> Run:
 
 
 def crossval(source: Any, changes: Changes, options: Options) -> Run:
+    """Cross-validate one model."""
     experiment = _checked(_read(source, changes, options))
     with options.painter.helped():
         from mlexp.commands.crossval import crossval
@@ -77,6 +95,7 @@ def crossval(source: Any, changes: Changes, options: Options) -> Run:
 
 
 def compare(sources: list[Any], changes: Changes, options: Options) -> Run:
+    """Rank the candidates of configs or files, or else the stored runs."""
     # With a target or a model, a source is meant as data, even if it is also part of a run's name.
     by_part = not changes.target and not changes.model
     folders = [folder for source in sources if (folder := _stored_run(source, options.runs_dir, by_part))]
@@ -94,6 +113,7 @@ def score(
     files: Any,
     changes: Changes,
     options: Options,
+    *,
     columns: Sequence[str] = (),
     agreement: bool = False,
     level: Any = None,
@@ -130,6 +150,7 @@ def _agreement(
 
 
 def pipeline(source: Any, changes: Changes) -> Any:
+    """The unfitted scikit-learn pipeline of a config's one candidate."""
     experiment = _checked(changes.applied_to(source))
     from mlexp.plan.study import plan_one_model
 

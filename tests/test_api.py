@@ -45,3 +45,11 @@ def test_ctrl_c_while_figures_are_drawn(monkeypatch):
 def test_a_misspelt_argument_is_not_ignored():
     with pytest.raises(TypeError, match="Did you mean 'model'"):
         mlexp.compare("sklearn:iris", models=["svm"])
+
+
+def test_ignore_adds_to_the_columns_that_the_config_ignores():
+    config = {"dataset": {"path": "sklearn:wine", "ignore": "alcohol"}, "evaluation": {"folds": 2}}
+    run = mlexp.train(config, ignore=["*phenols", "hue"], model="naive_bayes", jobs=1, quiet=True)
+    ignored = {"alcohol", "total_phenols", "nonflavanoid_phenols", "hue"}
+    wine = load_wine(as_frame=True).data
+    assert len(run.predict(wine.drop(columns=list(ignored)))) == len(wine)

@@ -53,6 +53,7 @@ def _end_with(run: Run, outcome: Outcome, open_report: bool) -> None:
 def analyze(
     source: shared.Source,
     target: shared.Target = None,
+    ignore: shared.Ignore = None,
     overrides: shared.Overrides = None,
     note: shared.Note = None,
     open_report: shared.Open = False,
@@ -71,9 +72,8 @@ def analyze(
         options = shared.options(
             runs_dir, as_json, quiet, jobs=jobs, cache=not no_cache, figures=figures, note=note
         )
-        _end_with(
-            launch.analyze(source, launch.Changes(target, set=overrides), options), outcome, open_report
-        )
+        changes = launch.Changes(target, set=overrides, ignore=ignore or ())
+        _end_with(launch.analyze(source, changes, options), outcome, open_report)
 
 
 def _add_fitting_command(name: str, sources: object, summary: str, *usages: str) -> None:
@@ -82,6 +82,7 @@ def _add_fitting_command(name: str, sources: object, summary: str, *usages: str)
     def command(
         source: shared.Source,
         target: shared.Target = None,
+        ignore: shared.Ignore = None,
         models: shared.Models = None,
         overrides: shared.Overrides = None,
         tune: shared.Tune = False,
@@ -102,7 +103,9 @@ def _add_fitting_command(name: str, sources: object, summary: str, *usages: str)
         with reported(debug, as_json) as outcome:
             from mlexp import launch
 
-            changes = launch.Changes(target, models, overrides, tune, race, budget, simplest=simplest)
+            changes = launch.Changes(
+                target, models, overrides, tune, race, budget, simplest=simplest, ignore=ignore or ()
+            )
             options = shared.options(
                 runs_dir,
                 as_json,
@@ -142,6 +145,7 @@ _add_fitting_command(
     "compare data.csv --target y",
     "compare data.csv --target y --model svm --model knn --tune",
     "compare data.csv --target y --budget 60",
+    'compare survey.xlsx --target "*satisfied*" --ignore "*recommend*"',
     "compare grid.yaml --race --open",
     "compare runs/FIRST runs/SECOND",
 )
@@ -156,46 +160,14 @@ _add_fitting_command(
     )
 )
 def score(
-    files: Annotated[
-        list[str],
-        Argument(
-            metavar="GOLD PREDICTIONS...",
-            help="The file of true values, or its config, and then each file of predictions.",
-        ),
-    ],
-    target: Annotated[
-        list[str] | None,
-        Option("--target", "-t", metavar="COLUMN", help="The column of true values. Repeat it for several."),
-    ] = None,
-    ids: Annotated[
-        list[str] | None,
-        Option("--id", metavar="COLUMN", help="The column to match rows by. Default: an id that they share."),
-    ] = None,
-    columns: Annotated[
-        list[str] | None,
-        Option(
-            "--column", metavar="COLUMN", help="The column of predictions. Repeated, each is a candidate."
-        ),
-    ] = None,
-    metrics: Annotated[
-        list[str] | None,
-        Option("--metric", metavar="NAME", help="One of `mlexp list metrics`. Repeatable; the first ranks."),
-    ] = None,
-    agreement: Annotated[
-        bool, Option("--agreement", help="Measure agreement between annotators. No file is the gold one.")
-    ] = False,
-    level: Annotated[
-        Literal["nominal", "ordinal", "interval"] | None,
-        Option("--level", help="With --agreement, what kind of values the labels are."),
-    ] = None,
-    annotator: Annotated[
-        str | None,
-        Option(
-            "--annotator",
-            metavar="COLUMN",
-            help="With --agreement, the column that says whose label a row is.",
-        ),
-    ] = None,
+    files: shared.ScoredFiles,
+    target: shared.GoldTarget = None,
+    ids: shared.Ids = None,
+    columns: shared.PredictedColumns = None,
+    metrics: shared.Metrics = None,
+    agreement: shared.Agreement = False,
+    level: shared.Level = None,
+    annotator: shared.Annotator = None,
     overrides: shared.Overrides = None,
     note: shared.Note = None,
     open_report: shared.Open = False,
@@ -215,12 +187,13 @@ def score(
         options = shared.options(
             runs_dir, as_json, quiet, jobs=jobs, cache=not no_cache, figures=figures, note=note
         )
+        gold, *predictions = files
         run = launch.score(
-            files[0],
-            files[1:],
+            gold,
+            predictions,
             changes,
             options,
-            columns or (),
+            columns=columns or (),
             agreement=agreement,
             level=level,
             annotator=annotator,

@@ -33,7 +33,20 @@ RunName = Annotated[
 
 Target = Annotated[
     list[str] | None,
-    Option("--target", "-t", metavar="COLUMN", help="The column to predict. Repeat it for several."),
+    Option(
+        "--target",
+        "-t",
+        metavar="COLUMN",
+        help="The column to predict, in quotes if it has spaces. Repeatable.",
+    ),
+]
+Ignore = Annotated[
+    list[str] | None,
+    Option(
+        "--ignore",
+        metavar="COLUMN",
+        help="A column, or a pattern such as '*mail*', to leave out. Repeatable.",
+    ),
 ]
 Overrides = Annotated[
     list[str] | None,
@@ -80,6 +93,44 @@ NoCache = Annotated[bool, Option("--no-cache", help="Neither read nor write the 
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="No notes and no progress bar.")]
 Debug = Annotated[bool, Option("--debug", help="Show tracebacks.")]
+
+# Those of `score`.
+ScoredFiles = Annotated[
+    list[str],
+    Argument(
+        metavar="GOLD PREDICTIONS...",
+        help="The file of true values, or its config, and then each file of predictions.",
+    ),
+]
+GoldTarget = Annotated[
+    list[str] | None,
+    Option("--target", "-t", metavar="COLUMN", help="The column of true values. Repeat it for several."),
+]
+Ids = Annotated[
+    list[str] | None,
+    Option("--id", metavar="COLUMN", help="The column to match rows by. Default: an id that they share."),
+]
+PredictedColumns = Annotated[
+    list[str] | None,
+    Option("--column", metavar="COLUMN", help="The column of predictions. Repeated, each is a candidate."),
+]
+Metrics = Annotated[
+    list[str] | None,
+    Option("--metric", metavar="NAME", help="One of `mlexp list metrics`. Repeatable; the first ranks."),
+]
+Agreement = Annotated[
+    bool, Option("--agreement", help="Measure agreement between annotators. No file is the gold one.")
+]
+Level = Annotated[
+    Literal["nominal", "ordinal", "interval"] | None,
+    Option("--level", help="With --agreement, what kind of values the labels are."),
+]
+Annotator = Annotated[
+    str | None,
+    Option(
+        "--annotator", metavar="COLUMN", help="With --agreement, the column that names a row's annotator."
+    ),
+]
 
 
 def examples(*commands: str) -> str:
