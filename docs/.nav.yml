@@ -3,6 +3,7 @@ nav:
   - index.md
   - Start:
       - start/tutorial.md
+      - start/survey.md
       - start/course.md
       - start/commands.md
       - start/config.md

@@ -1,5 +1,6 @@
 """Cells to values, by a column's Rule."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,11 +21,14 @@ from mlexp.data.numbers import (
     plain_numbers,
     without_marks,
 )
+from mlexp.data.scales import is_no_answer
 from mlexp.data.table import Cells, Rule, Say, array_of, distinct, matches, present, silently, spread
 from mlexp.data.times import clock_unit, hours_from_numbers, parse_durations, parse_times_of_day
 from mlexp.errors import UserError, listed
 
 CORRECT_OR_RETYPE = "Correct it, list it under `missing`, or give the column another type under `types`."
+MOST_STRAYS_LISTED = 10
+SAFE_IN_SHELL_QUOTES = re.compile(r"[\w .,:/?+~<>€£()-]{1,40}")
 DAY_OR_MONTH_FIRST = r"(?:\pL+\.?,? )?\d\d?[-/.] ?\d\d?[-/.].*"
 
 
@@ -62,7 +66,8 @@ class Converter:
             rule = replace(rule, decimal=self._decimal(cells, values, rule))
             numbers = parse_numbers(values, rule.decimal or ".")
             faulty = np.isnan(numbers) & present(values)
-            self._refuse(cells, faulty, "which is not a number", CORRECT_OR_RETYPE)
+            if self.strict and faulty.any():
+                self._refuse(cells, faulty, "which is not a number", _remedy_for_strays(cells, faulty))
             is_percentage = are_percentages(values)
         else:
             is_percentage = np.zeros(len(numbers), bool)
@@ -119,6 +124,8 @@ class Converter:
 
     def levels(self, cells: Cells, rule: Rule) -> tuple[pd.Categorical, Rule]:
         """A categorical of strings, with one spelling for each level."""
+        if rule.is_scale:
+            return _answers_on_scale(cells, rule), rule
         column = to_levels(cells, rule, self.say)
         if rule.missing_codes:
             is_code = pd.to_numeric(column.categories, errors="coerce").isin(rule.missing_codes)
@@ -226,6 +233,23 @@ class Converter:
             more = f" ({count:,} such rows)" if count > 1 else ""
             message = f"column {cells.name!r} has {value[:80]!r}, {fault}{more}. {remedy}"
             raise UserError(message, place=cells.place(row))
+
+
+def _answers_on_scale(cells: Cells, rule: Rule) -> pd.Categorical:
+    """An answer that no training row has comes after the known ones, as an unseen level."""
+    column = to_levels(cells, rule, silently)
+    unseen = [level for level in column.categories if level not in rule.levels and not is_no_answer(level)]
+    return column.set_categories(pd.Index([*rule.levels, *unseen], dtype="str"))
+
+
+def _remedy_for_strays(cells: Cells, is_stray: np.ndarray) -> str:
+    """What to do about words among numbers, with an option to paste where they are few."""
+    strays = cells.strings.filter(is_stray).unique()[: MOST_STRAYS_LISTED + 1].to_pylist()
+    words = [*cells.habits.missing, *strays]
+    if len(strays) > MOST_STRAYS_LISTED or not all(map(SAFE_IN_SHELL_QUOTES.fullmatch, words)):
+        return CORRECT_OR_RETYPE
+    option = f'--set "dataset.missing={words}"'
+    return f"Correct the file, or read such values as missing with {option}."
 
 
 def _may_be_plain(cells: Cells, rule: Rule) -> bool:

@@ -4,6 +4,7 @@ import glob
 import hashlib
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +41,7 @@ from mlexp.data.table import (
     working_folder,
 )
 from mlexp.data.threads import FEWEST_ROWS, side_by_side
-from mlexp.errors import Key, UserError, no_such
+from mlexp.errors import Key, UserError
 from mlexp.extras import require_extra
 
 CELLS_SAMPLED = 20_000
@@ -175,10 +176,20 @@ def expand(paths: Any, key: Key) -> list[Any]:
     root = next(parent for parent in path.parents if parent.exists())
     found = sorted(glob.glob(str(path.relative_to(root)), root_dir=root, recursive=True))  # noqa: PTH207
     if not found:
-        nearby = [entry.name for entry in root.iterdir()] if root == path.parent and root.is_dir() else []
-        hint = no_such("file", path.name, nearby).message.partition(" Did you")[1:]
-        raise UserError(f"there is no file {str(path)!r}.{''.join(hint) or ' Check the path.'}", key)
+        raise UserError(f"there is no file {str(path)!r}. {_hint_for_absent(path)}", key)
     return [root / name for name in found]
+
+
+def _hint_for_absent(path: Path) -> str:
+    """The file in the same folder that may have been meant."""
+    nearby = sorted(entry.name for entry in path.parent.iterdir()) if path.parent.is_dir() else []
+    for name in nearby:
+        if name.startswith(f"{path.name} "):
+            return f"Did you mean {name!r}? Put quotes around a name that has spaces."
+    by_folded_name = {name.casefold(): name for name in nearby}
+    if nearest := get_close_matches(path.name.casefold(), by_folded_name, n=1):
+        return f"Did you mean {by_folded_name[nearest[0]]!r}?"
+    return "Check the path."
 
 
 def _counted(count: int, noun: str) -> str:
@@ -190,7 +201,9 @@ def _read_as(format_name: str, source: Source) -> RawTable:
     if entry.extra:
         require_extra(entry.extra, f"reading {source.path.name}")
     table = entry.read(source)
-    table.remarks[:0] = [format_name] * (format_name != "csv") + sorted(source.encodings)
+    table.remarks[:0] = sorted(source.encodings)
+    if format_name != "csv":
+        table.remarks.insert(0, format_name)
     return table
 
 
@@ -208,7 +221,9 @@ def _apply_habits(table: RawTable, reading: Reading, key: Key) -> None:
         raise UserError(message, (*key, "date_format"))
     columns = [_without(cells, reading.missing) for cells in table.dense] if reading.missing else table.dense
     strings = [cells.values for cells in columns if pa.types.is_string(cells.values.type)]
-    habits = Habits(table.separator, reading.decimal, date_format=reading.date_format)
+    habits = Habits(
+        table.separator, reading.decimal, date_format=reading.date_format, missing=reading.missing or ()
+    )
     if strings and table.sequence is None:
         decimal = reading.decimal or _decimal_of_file(strings)
         with_na = side_by_side(_is_numbers_with_na, strings, table.rows >= FEWEST_ROWS)
@@ -237,7 +252,8 @@ def _decimal_of_file(columns: list[pa.Array]) -> str | None:
 
 
 def _is_numbers_with_na(strings: pa.Array) -> bool:
-    if not has_byte(strings, ord("A")) or not pc.is_in(strings, pa.array(NOT_AVAILABLE)).true_count:
+    may_have_na = has_byte(strings, ord("A")) or has_byte(strings, ord("/"))
+    if not may_have_na or not pc.is_in(strings, pa.array(NOT_AVAILABLE)).true_count:
         return False
     others = spread(without_marks(strings), 200)
     return len(others) > 0 and bool(matches(others, ANY_NUMBER).mean() > 0.9)

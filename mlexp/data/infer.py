@@ -10,6 +10,7 @@ from mlexp.data.dates import DATE, fits_format, parse_dates
 from mlexp.data.lists import are_vectors, list_separator
 from mlexp.data.media_columns import type_of_paths
 from mlexp.data.numbers import ANY_NUMBER, CODE, CODE_WITH_E, plain_numbers, without_marks
+from mlexp.data.scales import scale_rule
 from mlexp.data.table import Cells, Rule, Say, edges, has_byte, matches, spread
 from mlexp.data.times import ONE_LETTER_UNIT, TIME_OF_DAY, parse_durations
 
@@ -28,6 +29,8 @@ CATEGORY = Rule("category")
 def infer(cells: Cells, say: Say) -> Rule:
     """A column of numbers or dates with a few stray words keeps its type, so that converting reports them."""
     rule = _rule_for(cells, say)
+    if rule.type in ("category", "text") and (scale := scale_rule(cells)):
+        return scale
     if rule.type != "number" and (media_type := type_of_paths(cells)):
         return Rule(media_type)
     if rule.type == "list" and _hold_fractions(cells):

@@ -15,7 +15,7 @@ from mlexp.data.table import Cells, Rule, Say, blanked, distinct
 
 MOST_LEVELS_MATCHED = 1000
 """Beyond this, values are keys more than words, and only equal spellings are one level."""
-NOT_AVAILABLE = ("NA", "N/A", "#N/A")
+NOT_AVAILABLE = ("NA", "N/A", "#N/A", "n/a", "N/a")
 WHOLE_FLOAT = re.compile(r"(-?\d+)\.0+")
 TRUTH = {
     word: truth for truth, words in enumerate(("false no f n 0", "true yes t y 1")) for word in words.split()
@@ -97,8 +97,9 @@ def _respelled(
             spellings[key(word)].append(word)
     result = [word if word is None or word in known else spellings[key(word)][0] for word in words]
     if changed := [(old, new) for old, new in zip(words, result, strict=True) if old != new]:
-        more = f", and {len(changed) - 1} more spellings likewise" if len(changed) > 1 else ""
-        say(f"In column {cells.name!r}, {changed[0][0]!r} is read as {changed[0][1]!r}{more}.")
+        old, new = changed[0]
+        more = f" ({len(changed)} spellings are merged in all)" if len(changed) > 1 else ""
+        say(f"In column {cells.name!r}, {old!r} is read as {new!r}{more}.")
     return result
 
 

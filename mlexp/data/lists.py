@@ -63,7 +63,9 @@ def _items_recur(lists: list[list[str]]) -> bool:
     later = {item for found in lists for item in found[1:]}
     first_and_later = later & {found[0] for found in lists if found}
     are_short = sum(item.count(" ") + 1 for item in items) <= 3 * len(items)
-    if not are_short or not first_and_later or len(first_and_later) < 0.05 * len(later):
+    # A survey's options may be long, but they are few, and each has a capital, unlike the clauses of prose.
+    are_options = len(items) >= 3 * len(set(items)) and all(item[0].isupper() for item in later)
+    if not (are_short or are_options) or not first_and_later or len(first_and_later) < 0.05 * len(later):
         return False
     return len(first_and_later) >= 5 or len(items) >= 1.1 * len(set(items))
 

@@ -24,6 +24,7 @@ from mlexp.data.numbered_classes import target_holds_classes
 from mlexp.data.parts import PART_KEYS, joined_as_in_training, read_parts
 from mlexp.data.roles import Roles, Typing, declared_rules
 from mlexp.data.sampling import sampled
+from mlexp.data.scales import describe_scales
 from mlexp.data.shaping import relabelled, selected
 from mlexp.data.source import Like
 from mlexp.data.stacking import renamed_like, with_own_sequences
@@ -65,6 +66,8 @@ def load(
     layout = _layout(config, files, roles, rules)
     dataset = _dataset(config.path, frame, rules, tables, roles, files, layout)
     _record_media(dataset)
+    if scales := describe_scales(rules):
+        say(scales)
     say(_describe_types(rules))
     files.show_notes()
     check_target(dataset, must_vary=to_learn and config.task != "clustering")
@@ -280,5 +283,6 @@ def _dataset(
 def _describe_types(rules: dict[str, Rule]) -> str:
     columns = defaultdict(list)
     for name, rule in rules.items():
-        columns[rule.type].append(name)
+        # Without quotes, it would be unclear where one of a survey's questions ends.
+        columns[rule.type].append(repr(name) if " " in name else name)
     return "Types: " + "; ".join(f"{kind} ({listed(names)})" for kind, names in columns.items()) + "."

@@ -5,8 +5,9 @@ column. A spike of zeros has no such form, and a capped value lies next to the o
 """
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import batched, takewhile
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,9 @@ USUAL_CODE = re.compile(
 """Nines, their neighbours in surveys, and the limits of machine numbers. Not 99.99, which may be a price."""
 ROUND_NEGATIVE = re.compile(r"-1|-[1-9]0+")
 """Such as -200. These are also ordinary values, so they need more evidence."""
+NUMBERED_LEVEL = re.compile(r"-?[\d.]+")
 
+CELLS_AT_ONCE = 10**6
 MOST_CODES = 3
 """At each end of a column: a survey may have 97, 98 and 99."""
 FEWEST_REPEATS = 2
@@ -62,16 +65,16 @@ def without_missing_codes(
 
     The rules keep the codes for new rows. With `to_learn`, a doubtful code in the target is an error.
     """
-    names = _may_hold_codes(frame, rules, typing)
+    names = _may_hold_codes(frame, rules, typing, training_rows)
     numbers = {name: _as_numbers(frame[name]) for name in names}
     training = {name: values[:training_rows] for name, values in numbers.items()}
     codes = _find_codes(training, typing.roles.target if to_learn else [])
+    for name, found in _codes_among_words(rules, typing).items():
+        codes[name], numbers[name] = found, _as_numbers(frame[name])
+        training[name] = numbers[name][:training_rows]
     if not codes:
         return frame, rules, []
-    described = listed(
-        f"{', '.join(map(_spelled, found))} in {name!r} ({np.isin(training[name], found).sum():,} rows)"
-        for name, found in codes.items()
-    )
+    described = listed(_described(name, found, training[name]) for name, found in codes.items())
     message = (
         f"Read as missing, because they look like codes and lie far from the other values: {described}. "
         "If they are real values, set dataset.missing: [], or give a column's type under dataset.types."
@@ -86,15 +89,54 @@ def without_missing_codes(
     return frame, rules, [Finding("missing-code", message, list(codes))]
 
 
-def _may_hold_codes(frame: pd.DataFrame, rules: dict[str, Rule], typing: Typing) -> list[str]:
-    """The dense number columns that a model may see, and numbered classes. Declared ones are left alone."""
-    roles = typing.roles
-    barred = {*typing.declared, *roles.ignored, *roles.ids, *roles.time, roles.weight}
-    names = [
+def _described(name: str, codes: list[float], values: np.ndarray) -> str:
+    count = np.isin(values, codes).sum()
+    rows = "1 row" if count == 1 else f"{count:,} rows"
+    return f"{', '.join(map(_spelled, codes))} in {name!r} ({rows})"
+
+
+def _may_hold_codes(
+    frame: pd.DataFrame, rules: dict[str, Rule], typing: Typing, training_rows: int
+) -> list[str]:
+    """The dense number columns that a model may see, and numbered classes."""
+    roles, barred = typing.roles, _left_alone(typing)
+    numbers = [
         name for name, dtype in frame.dtypes.items() if dtype == np.float64 and rules[name].type == "number"
     ]
+    names = list(_with_code_at_an_end(frame, numbers, training_rows))
     names += [name for name in roles.target if rules[name].type == "category"]
     return [name for name in names if name not in barred]
+
+
+def _with_code_at_an_end(frame: pd.DataFrame, names: list[str], training_rows: int) -> Iterator[str]:
+    """The columns whose lowest or highest value has the form of a code. Short ones are taken many at once."""
+    for batch in batched(names, max(1, CELLS_AT_ONCE // len(frame)), strict=False):
+        values = frame[list(batch)].to_numpy()[:training_rows]
+        for name, *ends in zip(
+            batch, np.fmin.reduce(values).tolist(), np.fmax.reduce(values).tolist(), strict=True
+        ):
+            if any(map(_has_code_form, ends)):
+                yield name
+
+
+def _codes_among_words(rules: dict[str, Rule], typing: Typing) -> dict[str, list[float]]:
+    """Negative codes in categories that have no other numbers, such as the -99 beside Yes and No."""
+    barred = {*_left_alone(typing), typing.roles.group, typing.roles.sequence}
+    codes = {}
+    for name, rule in rules.items():
+        if rule.type != "category" or rule.verbatim or name in barred:
+            continue
+        numbers = [level for level in rule.levels if NUMBERED_LEVEL.fullmatch(level)]
+        has_words = len(rule.levels) > len(numbers) > 0
+        if has_words and all(level.startswith("-") and USUAL_CODE.fullmatch(level) for level in numbers):
+            codes[name] = sorted(map(float, numbers))
+    return codes
+
+
+def _left_alone(typing: Typing) -> set[str | None]:
+    """The columns whose type was given, or that no model sees."""
+    roles = typing.roles
+    return {*typing.declared, *roles.ignored, *roles.ids, *roles.time, roles.weight}
 
 
 def _as_numbers(column: pd.Series) -> np.ndarray:
@@ -140,8 +182,6 @@ def _refuse_doubtful_target(name: str, suspects: list[Suspect]) -> None:
 
 def _suspects(column: np.ndarray) -> list[Suspect]:
     """Each run of up to MOST_CODES values from either end of the column that all have the form of a code."""
-    if not (_has_code_form(np.fmin.reduce(column)) or _has_code_form(np.fmax.reduce(column))):
-        return []
     values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
     low = len(list(takewhile(_has_code_form, values[:MOST_CODES])))
     high = len(list(takewhile(_has_code_form, values[::-1][:MOST_CODES])))

@@ -1,10 +1,16 @@
 """Finding the columns that a config names."""
 
+import re
 import unicodedata
 from collections.abc import Collection, Iterable
+from difflib import get_close_matches
 from fnmatch import fnmatchcase
 
-from mlexp.errors import Key, UserError, no_such
+from mlexp.errors import Key, UserError, listed, no_such
+
+WORD = re.compile(r"[^\W_]+")
+LEAST_LIKENESS_OF_NAMES, LEAST_LIKENESS_OF_WORDS = 0.8, 0.65
+LONG_NAME = 20
 
 
 def with_plain_i(text: str) -> str:
@@ -30,8 +36,29 @@ def find_column(name: str, columns: Collection[str], key: Key = ()) -> str:
     """As `match_column`, but no match is an error at `key`."""
     found = match_column(name, columns)
     if found is None:
-        raise no_such("column", name, columns, key)
+        raise _no_such_column(name, columns, key)
     return found
+
+
+def _no_such_column(name: str, columns: Collection[str], key: Key) -> UserError:
+    """Where the headers are whole questions, people give one word of them, such as `satisfied`."""
+    wanted = folded(name)
+    is_misspelt = get_close_matches(wanted, map(folded, columns), n=1, cutoff=LEAST_LIKENESS_OF_NAMES)
+    words = {column: WORD.findall(folded(column)) for column in columns}
+    similar = get_close_matches(wanted, set().union(*words.values()), n=1, cutoff=LEAST_LIKENESS_OF_WORDS)
+    part = wanted
+    found = [column for column in columns if re.search(rf"(?<!\w){re.escape(part)}", folded(column))]
+    if not found and similar:
+        part = similar[0]
+        found = [column for column in columns if part in words[column]]
+    if is_misspelt or not found:
+        return no_such("column", name, columns, key)
+    if len(found) > 1:
+        return UserError(f"there is no column {name!r}. Did you mean one of {listed(map(repr, found))}?", key)
+    message = f"there is no column {name!r}. Did you mean {found[0]!r}?"
+    if len(found[0]) > LONG_NAME and WORD.fullmatch(part) and match_columns(f"*{part}*", columns) == found:
+        message += f' Write it in quotes, or as the pattern "*{part}*".'
+    return UserError(message, key)
 
 
 def match_columns(pattern: str, columns: Collection[str]) -> list[str]:
@@ -42,8 +69,13 @@ def match_columns(pattern: str, columns: Collection[str]) -> list[str]:
     if ".." in pattern and first is not None and last is not None:
         order = list(columns)
         return order[order.index(first) : order.index(last) + 1]
-    exact = [column for column in columns if fnmatchcase(column, pattern)]
-    return exact or [column for column in columns if fnmatchcase(folded(column), folded(pattern))]
+    # Surveys have headers such as `Rate it [Price]`, so brackets are first taken as they are written.
+    for glob in dict.fromkeys([pattern.replace("[", "[[]"), pattern]):
+        matches = [column for column in columns if fnmatchcase(column, glob)]
+        matches = matches or [column for column in columns if fnmatchcase(folded(column), folded(glob))]
+        if matches:
+            return matches
+    return []
 
 
 def find_columns(patterns: Iterable[str], columns: Collection[str], key: Key = ()) -> list[str]:

@@ -1,5 +1,6 @@
 """`relabel` and `where`. They work on cells, so types are inferred from the rows that remain."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -17,15 +18,26 @@ from mlexp.data.table import Cells, RawTable, Rule, Say, distinct, silently, spe
 from mlexp.errors import Key, UserError, no_such
 
 CONDITIONS = ("min", "max", "not", "missing")
+BRANCH = re.compile(r".+[:>/|\\._-] ?\*")
+"""A key of `relabel` such as `animal:*`, for every label that starts so. A grade such as `A*` is none."""
 AMOUNTS = ("number", "date", "time_of_day")
 
 
 def relabelled(cells: Cells, mapping: dict[str, str]) -> tuple[Cells, set[str]]:
     """The cells with their new labels, and the keys of `mapping` that were met."""
     by_key = {level_key(old): old for old in mapping}
+    branches = sorted(filter(BRANCH.fullmatch, mapping), key=len, reverse=True)
+
+    def key_of(word: str) -> str | None:
+        if word in mapping:
+            return word
+        if level_key(word) in by_key:
+            return by_key[level_key(word)]
+        return next((branch for branch in branches if word.startswith(branch.removesuffix("*"))), None)
+
     flat = cells.values.flatten() if cells.is_list else cells.strings
     words, positions = distinct(flat)
-    olds = [word if word in mapping else by_key.get(level_key(word)) for word in words.to_pylist()]
+    olds = [key_of(word) for word in words.to_pylist()]
     labels = [
         word if old is None else mapping[old] or None
         for word, old in zip(words.to_pylist(), olds, strict=True)
@@ -83,7 +95,9 @@ class _Column:
 
     def _given(self, values: list[Any]) -> pd.Series:
         """Values of the config, read as the column's own are."""
-        return self._values(Cells("", pa.array(map(spelled, values), pa.string()), str), strict=False)
+        cells = Cells("", pa.array(map(spelled, values), pa.string()), str)
+        # An answer that no row has cannot be a bound, so it is read as missing.
+        return replace(self, rule=replace(self.rule, is_scale=False))._values(cells, strict=False)
 
     def _is_missing(self) -> np.ndarray:
         values = self._values(self.cells, strict=False)

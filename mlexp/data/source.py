@@ -20,7 +20,6 @@ from pathlib import Path, PurePath
 from typing import Any
 
 import pyarrow as pa
-from bs4 import UnicodeDammit
 
 from mlexp.config.schema import Reading
 from mlexp.data.limits import check_size, read_within_limit
@@ -157,9 +156,11 @@ class Source:
         """`data` as text, with `\\n` for every line end. An error is reported at `place`."""
         if not data:  # such as an empty document in a folder
             return ""
-        if encoding := self.reading.encoding:
+        if encoding := self.reading.encoding or ("UTF-8" if data.isascii() else None):
             text = self._decode_as(encoding, data, place).removeprefix("\ufeff")
         else:
+            from bs4 import UnicodeDammit  # slow to import, and plain ASCII does not need it
+
             # This follows a byte-order mark, and otherwise takes the first encoding in which `data` is valid.
             decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
             text = decoded.unicode_markup or ""

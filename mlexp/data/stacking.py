@@ -46,6 +46,7 @@ def stack(tables: list[RawTable], sequence: str | None) -> RawTable:
 
 
 def stacked_matrix(tables: Sequence[RawTable], names: list[str]) -> Any:
+    """The sparse columns `names` of all the tables, as one matrix."""
     from scipy import sparse
 
     blocks = [table.matrix[:, [table.columns[name] for name in names]] for table in tables]

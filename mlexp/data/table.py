@@ -34,6 +34,8 @@ class Rule:
     """The known spellings, to which others are matched."""
     keeps_order: bool = False
     """The levels are in an order that was given."""
+    is_scale: bool = False
+    """The levels were recognised as a rating scale. Later rows may have other answers too."""
     keeps_case: bool = False
     verbatim: bool = False
     """No word stands for a missing value."""
@@ -67,6 +69,8 @@ class Habits:
     decimal: str | None = None
     na_is_missing: bool = False
     date_format: str | None = None
+    missing: Sequence[str] = ()
+    """The values that the config lists as missing."""
 
 
 def working_folder(row: int) -> Home:

@@ -318,3 +318,11 @@ def test_any_dialect_and_layout_gives_the_same_dataset(read, table, data):
     assert dataset.types == kinds | dict.fromkeys(["code", "town", "label"], "category")
     dtypes = dict.fromkeys(["code", "town", "label"], "category") | {"count": float, "day": "datetime64[us]"}
     assert_frame_equal(dataset.frame[:ROWS], table.astype(dtypes), check_exact=True)
+
+
+@pytest.mark.parametrize("cell", ["New York", "Route 66", "2024-01-31 10:00"])
+def test_a_space_does_not_split_the_only_row_of_a_tab_separated_file(read, cell):
+    frame = read(f"place\tx\ty\n{cell}\t1\t2\n", "one.tsv").frame
+    assert list(frame) == ["place", "x", "y"]
+    assert frame.loc[0, ["x", "y"]].tolist() == [1, 2]
+    assert str(frame.loc[0, "place"]).startswith(cell)

@@ -177,3 +177,10 @@ def test_a_sample_follows_the_seed(write):
     config = DatasetConfig(path=write("visits.csv", VISITS), sample=10)
     first, again, other = (load(config, seed=seed).frame["row"].tolist() for seed in (1, 1, 2))
     assert first == again != other
+
+
+def test_relabel_renames_a_whole_branch_of_labels(read):
+    content = "x,y\n1,animal:dog\n2,animal:cat\n3,animal:ant\n4,A*\n5,AB\n"
+    relabel = {"animal:*": "animal", "animal:ant": "insect", "A*": "top"}
+    labels = read(content, target="y", relabel=relabel).frame["y"]
+    assert list(labels) == ["animal", "animal", "insect", "top", "AB"]

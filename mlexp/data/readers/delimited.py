@@ -50,7 +50,9 @@ def read(source: Source) -> RawTable:
 
     head, has_row_names = dialect.head(text, source)
     table = find_table(head, read_body, source, dialect.separator)
-    table.remarks[:0] = dialect.remarks() + ["row names in the first column"] * has_row_names
+    if has_row_names:
+        table.remarks.insert(0, "row names in the first column")
+    table.remarks[:0] = dialect.remarks()
     return table
 
 

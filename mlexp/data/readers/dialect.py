@@ -21,6 +21,8 @@ SEPARATORS = {"\t": "tab", "::": "double-colon", ";": "semicolon", "|": "bar", "
 """Of those that fit equally well, the first wins: commas turn up in cells more often than tabs do."""
 SPELLED_SEPARATORS = {name: mark for mark, name in SEPARATORS.items()} | {"\\t": "\t", "whitespace": " "}
 CHARACTERS_SAMPLED = 300_000
+SPACED_NUMBERS = re.compile(r"\d +-?[.\d]")
+"""Where tabs fit every row, only such numbers suggest that spaces separate cells too."""
 QUOTES_AS_TEXT = "quote marks read as text"
 
 
@@ -83,6 +85,8 @@ class Dialect:
         # Among unquoted commas, a row that is too long more likely has a comma in a cell.
         is_quoted = text.start(1) == '"'
         may_be_from_r = source.reading.header is not False and (is_quoted or self.separator in " \t")
+        if self.separator == " " and "\t" in text.open().readline():
+            may_be_from_r = False  # The extra cell is more likely a space in a tab-separated row.
         has_row_names = may_be_from_r and lacks_first_name(without_lone_notes(rows), is_quoted)
         if has_row_names:
             rows[0].insert(0, "")
@@ -104,6 +108,9 @@ def sniff(text: Text, source: Source) -> Dialect:
         return candidates[0]
     lines = Text.of(sample)
     fits = {dialect: _fit(dialect, lines, source) for dialect in candidates}
+    tabs_fit = any(dialect.separator == "\t" and fit[0] == 1 for dialect, fit in fits.items())
+    if tabs_fit and not SPACED_NUMBERS.search(sample):
+        fits = {dialect: fit for dialect, fit in fits.items() if dialect.separator != " "}
     best = max(fits, key=fits.__getitem__, default=None)
     regularity = fits[best][0] if best else 0
     if source.like and _is_one_column(sample, source, regularity):
