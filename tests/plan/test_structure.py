@@ -231,3 +231,25 @@ def test_a_column_filled_in_for_one_class_is_left_out(random):
     frame["rash"] = pd.Series(["yes"] * 300).where((frame["y"] == "a") & (frame["x0"] > 0))
     assert list(planned(frame).problem.left_out) == ["reason"]
     assert not planned(frame, {"types": {"reason": "category"}}).problem.left_out
+
+
+def test_near_copies_that_differ_in_a_category_stay_on_one_side(random):
+    frame, units = clustered(random, count=100, size=3, spread=1e-3)
+    assert share_leaked(planned(frame.assign(source=random.choice(list("pqr"), 300))), units) == 0
+
+
+def test_short_reposts_with_a_changed_word_stay_on_one_side(random):
+    vocabulary = np.array(["".join(random.choice(list("abcdefgh"), 6)) for _ in range(3000)])
+    units = np.arange(100).repeat(3)
+    words = random.choice(vocabulary, (100, 8))[units]
+    words[np.arange(300), random.integers(8, size=300)] = random.choice(vocabulary, 300)
+    frame = pd.DataFrame({"text": map(" ".join, words), "y": random.choice(["a", "b"], 100)[units]})
+    assert share_leaked(planned(frame), units) < 0.02
+
+
+def test_a_year_a_month_and_a_day_become_the_time(random):
+    days = pd.date_range("2020-01-01", periods=500)
+    frame = noise(random, 500).assign(den=days.day, rok=days.year, mesic=days.month)
+    drifting = planned(frame.assign(y=random.normal(size=500).cumsum()))
+    assert drifting.split_plan.summary["time"] == ["rok", "mesic", "den"]
+    assert_left_alone(planned(frame.assign(y=random.normal(size=500))))

@@ -10,11 +10,10 @@ from mlexp.errors import listed
 from mlexp.page import Finding
 from mlexp.plan.diagnose import health, leaks
 from mlexp.plan.diagnose.duplicates import Duplicates, SeenRows, find_duplicates, find_overlap
-from mlexp.plan.diagnose.identifiers import find_identifiers
 from mlexp.plan.diagnose.likeness import Evidence
-from mlexp.plan.diagnose.serials import find_serials
-from mlexp.plan.diagnose.sparse import set_aside
+from mlexp.plan.diagnose.sparse import SparseColumn, set_aside
 from mlexp.plan.diagnose.structure import Freedom, Structure, find_structure
+from mlexp.plan.diagnose.suspects import Suspects, find_suspects
 from mlexp.stats.column import CATEGORIES, Column, columns_of
 
 ALL_OPEN = Freedom()
@@ -48,94 +47,117 @@ def diagnose(
     supervised: bool = True,
 ) -> Diagnosis:
     """Examine the data. Columns that are `named`, or whose type was declared, are never left out."""
-    targets = columns_of(dataset, dataset.target)
-    names, sparse = set_aside(dataset, targets)
-    inputs = columns_of(dataset, names)
-    kept = {*named, *dataset.declared}
-    # Words repeat by nature, and their sequence keeps them together already.
-    in_sequences = dataset.sequence is not None
-    evidence = Evidence(targets) if targets and supervised and not in_sequences else None
-
-    leaking = leaks.find_copies(inputs, targets)
-    if evidence and len(inputs) + len(sparse) > 1:
-        leaking = leaks.find_filled_afterwards(inputs, targets) | leaking
-    others = [column for column in inputs if column.name not in leaking and column.name not in dataset.time]
-    kinds = find_identifiers(others)
-    # A file with one column to learn from is sorted by that measurement, as textbooks' examples are.
-    serials = find_serials(others, evidence) if evidence and len(inputs) + len(sparse) > 1 else []
-    identifiers = _identifier_reasons(kinds, serials)
-    left_out = {name: reason for name, reason in (leaking | identifiers).items() if name not in kept}
-    usable = [column for column in inputs if column.name not in left_out]
-
-    size = len(dataset.parts["train"])
-    seen = SeenRows(usable, sparse, size)
+    columns = _Columns.of(dataset, named, supervised)
+    suspects = columns.suspects()
+    seen = SeenRows(columns.usable(suspects), columns.sparse, size=len(dataset.parts["train"]))
     if not freedom.columns:
-        seen = SeenRows(
-            [column for column in usable if column.name in named],
-            [column for column in sparse if column.name in named],
-            size,
-        )
-    ids = [column for column in inputs if column.name in identifiers and column.name in left_out]
-    set_apart = columns_of(dataset, _columns_set_aside(dataset))
+        seen = seen.only(named)
+    ids = columns.ids(suspects)
+
     structure = Structure(dataset.group, dataset.time)
-    if evidence:
-        visible = set(seen.columns)
-        unseen = [column for column in inputs if column not in visible] + set_apart
-        independent = duplicates == "independent"
+    if columns.evidence:
         structure = find_structure(
-            dataset, seen, unseen, evidence, freedom=freedom, independent=independent, named=set(named)
+            dataset,
+            seen,
+            columns.unseen(seen),
+            columns.evidence,
+            freedom=freedom,
+            independent=duplicates == "independent",
+            named=set(named),
         )
-    if group := structure.group:
-        usable = [column for column in usable if column.name != group]
-        seen = replace(seen, columns=[column for column in seen.columns if column.name != group])
-        for reasons in (identifiers, leaking, left_out):
-            reasons.pop(group, None)
+    if structure.group:
+        seen = replace(seen, columns=[column for column in seen.columns if column.name != structure.group])
+        suspects = suspects.without(structure.group)
 
     repeated = Duplicates()
-    if not in_sequences and (seen.columns or seen.sparse):
-        repeated = find_duplicates(seen, ids + set_apart, evidence, duplicates)
-        if len(dataset.parts) > 1:
-            # People with different names are different cases, however alike a model finds them.
-            naming = [column for column, kind in kinds.items() if kind == "names"]
-            find_overlap(repeated, dataset, [column.name for column in seen.columns + naming], seen.sparse)
+    if dataset.sequence is None and (seen.columns or seen.sparse):
+        repeated = find_duplicates(seen, ids, columns.evidence, duplicates)
+        # People with different names are different cases, however alike a model finds them.
+        find_overlap(repeated, dataset, seen, also=suspects.holding_names)
 
-    unread = _unread(dataset, named)
-    read = [column for column in usable if column.name not in unread]
-    findings = [
-        *dataset.findings,
-        *_suspects("target-leak", leaking, kept, unread),
-        *leaks.telling_missing_values([column for column in read if column.name not in leaking], targets),
-        *_suspects("identifier-column", identifiers, kept, unread),
-        *structure.findings,
-        *repeated.findings,
-        *health.shifts(dataset, [column.name for column in read if column.name not in identifiers]),
-        *health.classes(targets, in_sequences=in_sequences),
-        *health.columns(read, sparse, size),
-    ]
+    left_out = suspects.left_out
     notes = [f"Left out of automatic features: {listed(left_out)}."] if left_out else []
     return Diagnosis(
         left_out=left_out,
         duplicates=repeated.first_rows,
-        findings=findings,
+        findings=list(_findings(columns, suspects, structure, repeated)),
         notes=notes + repeated.notes,
-        identifiers=list(identifiers),
+        identifiers=list(suspects.identifiers),
         shared=repeated.shared,
         group=structure.group,
         time=structure.time,
     )
 
 
-def _identifier_reasons(kinds: dict[Column, str], serials: list[Column]) -> dict[str, str]:
-    reasons = {column.name: "only runs along a file that is sorted by the target" for column in serials}
-    for column, kind in kinds.items():
-        reasons[column.name] = (
-            f"identifies rows ({column.distinct:,} distinct {kind} in {len(column):,} rows)"
+@dataclass(frozen=True)
+class _Columns:
+    """The training rows' columns by role. Each is made once, as it keeps what is computed of it."""
+
+    dataset: Dataset
+    named: Collection[str]
+    targets: list[Column]
+    inputs: list[Column]
+    sparse: list[SparseColumn]
+    ignored: list[Column]
+    """With the ids."""
+    evidence: Evidence | None
+
+    @classmethod
+    def of(cls, dataset: Dataset, named: Collection[str], supervised: bool) -> _Columns:
+        targets = columns_of(dataset, dataset.target)
+        dense, sparse = set_aside(dataset, targets)
+        # Words repeat by nature, and their sequence keeps them together already.
+        has_evidence = targets and supervised and dataset.sequence is None
+        return cls(
+            dataset=dataset,
+            named=named,
+            targets=targets,
+            inputs=columns_of(dataset, dense),
+            sparse=sparse,
+            ignored=columns_of(dataset, _ids_and_ignored(dataset)),
+            evidence=Evidence(targets) if has_evidence else None,
         )
-    return reasons
+
+    def suspects(self) -> Suspects:
+        # A file with one column to learn from is sorted by that measurement, as textbooks' examples are.
+        evidence = self.evidence if len(self.inputs) + len(self.sparse) > 1 else None
+        kept = {*self.named, *self.dataset.declared}
+        return find_suspects(self.inputs, self.targets, evidence, time=self.dataset.time, kept=kept)
+
+    def usable(self, suspects: Suspects) -> list[Column]:
+        left_out = suspects.left_out
+        return [column for column in self.inputs if column.name not in left_out]
+
+    def ids(self, suspects: Suspects) -> list[Column]:
+        """The columns that may tell rows apart, though no model sees them."""
+        names = suspects.identifiers.keys() & suspects.left_out.keys()
+        return [column for column in self.inputs if column.name in names] + self.ignored
+
+    def unseen(self, seen: SeenRows) -> list[Column]:
+        visible = set(seen.columns)
+        return [column for column in self.inputs if column not in visible] + self.ignored
 
 
-def _columns_set_aside(dataset: Dataset) -> list[str]:
-    """The ids and the ignored columns."""
+def _findings(
+    columns: _Columns, suspects: Suspects, structure: Structure, repeated: Duplicates
+) -> Iterator[Finding]:
+    """Those that change the run come first."""
+    dataset, targets = columns.dataset, columns.targets
+    unread = _unread(dataset, columns.named)
+    skipped = {*unread, structure.group}
+    read = [column for column in columns.usable(suspects) if column.name not in skipped]
+    yield from dataset.findings
+    yield from suspects.findings("target-leak", suspects.leaks, unread)
+    yield from leaks.telling_missing_values([one for one in read if one.name not in suspects.leaks], targets)
+    yield from suspects.findings("identifier-column", suspects.identifiers, unread)
+    yield from structure.findings
+    yield from repeated.findings
+    yield from health.shifts(dataset, [one.name for one in read if one.name not in suspects.identifiers])
+    yield from health.classes(targets, in_sequences=dataset.sequence is not None)
+    yield from health.columns(read, columns.sparse, rows=len(dataset.parts["train"]))
+
+
+def _ids_and_ignored(dataset: Dataset) -> list[str]:
     aside = {*dataset.ids, *dataset.ignored} - {*dataset.target, dataset.weight}
     return [name for name, kind in dataset.types.items() if name in aside or kind == "id"]
 
@@ -145,14 +167,3 @@ def _unread(dataset: Dataset, named: Collection[str]) -> set[str]:
     has_tags = len(dataset.target) == 1 and dataset.types[dataset.target[0]] in CATEGORIES
     words = dataset.word_column if dataset.sequence and has_tags else None
     return set(dataset.inputs) - {words, *named} if words else set()
-
-
-def _suspects(code: str, reasons: dict[str, str], kept: set[str], unread: set[str]) -> Iterator[Finding]:
-    actions = {
-        False: "Left out of automatic features; to keep a column, give its type under dataset.types.",
-        True: "Kept, as the config asks, so scores may not hold on new rows.",
-    }
-    for is_kept, action in actions.items():
-        if names := [name for name in reasons if (name in kept) == is_kept and name not in unread]:
-            facts = listed(f"{name!r} {reasons[name]}" for name in names)
-            yield Finding(code, f"{facts}. {action}", names)

@@ -1,6 +1,6 @@
 """Duplicates: rows that are the same, or nearly, in every column that a model sees."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -15,7 +15,7 @@ from mlexp.errors import listed
 from mlexp.page import Finding
 from mlexp.plan.diagnose.likeness import Evidence, RowPairs
 from mlexp.plan.diagnose.near_media import near_media
-from mlexp.plan.diagnose.near_rows import near_rows
+from mlexp.plan.diagnose.near_rows import near_measurements, near_rows
 from mlexp.plan.diagnose.near_texts import near_texts
 from mlexp.plan.diagnose.sparse import SparseColumn
 from mlexp.stats.column import Column, columns_of
@@ -67,6 +67,14 @@ class SeenRows:
         shuffles = _shuffles(self.columns, self.sparse, self.size, self.copies)
         by_chance = self.size - np.mean([len(pd.unique(each)) for each in shuffles])
         return bool(by_chance >= EXPLAINED_BY_CHANCE * self.copies)
+
+    def only(self, names: Container[str]) -> SeenRows:
+        """The same rows in these columns."""
+        return SeenRows(
+            columns=[column for column in self.columns if column.name in names],
+            sparse=[column for column in self.sparse if column.name in names],
+            size=self.size,
+        )
 
     def distinct(self, rows: np.ndarray) -> np.ndarray:
         """Those of `rows` that equal no earlier one."""
@@ -123,12 +131,15 @@ def _near_copies(seen: SeenRows, evidence: Evidence) -> np.ndarray | None:
     # Essays that share a title are no copies, so only the texts that make up much of a row count.
     lengths = {column: column.values.str.len().sum() for column in seen.columns if column.type == "text"}
     texts = [column for column, length in lengths.items() if length >= max(lengths.values()) / 2]
-    proposed = [near_texts(column, rows, evidence) for column in texts]
+    proposed: list[RowPairs | None] = [
+        pairs for column in texts for pairs in near_texts(column, rows, evidence)
+    ]
     proposed += [near_media(column, rows) for column in seen.columns if column.type in MEDIA_TYPES]
     # In a table of few distinct values, rows are close by coincidence too.
     is_coarse = seen.copies_are_chance and seen.copies > seen.size / 10
     if not is_coarse and (seen.sparse or any(column.type in ("number", "vector") for column in seen.columns)):
         proposed.append(near_rows(seen.columns, seen.sparse, rows, evidence))
+        proposed.append(near_measurements(seen.columns, rows, evidence))
     links: list[RowPairs] = [pairs for pairs in proposed if pairs]
     if not links:
         return None
@@ -147,8 +158,11 @@ def _near_copies(seen: SeenRows, evidence: Evidence) -> np.ndarray | None:
     return np.where(too_large, np.arange(seen.size), _first_of_each(sets))
 
 
-def find_overlap(found: Duplicates, dataset: Dataset, names: list[str], sparse: list[SparseColumn]) -> None:
-    """Add to `found` the rows of `dev` and `test` that equal a training row in these columns."""
+def find_overlap(found: Duplicates, dataset: Dataset, seen: SeenRows, also: list[str]) -> None:
+    """Add to `found` the rows of `dev` and `test` that equal a training row, `also` in these columns."""
+    if len(dataset.parts) == 1:
+        return
+    names, sparse = [column.name for column in seen.columns] + also, seen.sparse
 
     def shared(prints: np.ndarray, rows: np.ndarray) -> int:
         return int(pd.Series(prints[rows]).isin(prints[dataset.parts["train"]]).sum())

@@ -5,7 +5,7 @@ from collections import Counter
 
 import numpy as np
 
-from mlexp.plan.diagnose.time_order import UNIX_SECONDS
+from mlexp.plan.diagnose.time_order import UNIX_SECONDS, holds_years
 from mlexp.stats.column import Column
 
 FEWEST_ROWS = 5
@@ -13,7 +13,6 @@ FEWEST_ROWS_TO_JUDGE_BY_LOOKS = 20
 DISTINCT_NUMBERS = 0.95
 DISTINCT_LABELS = 0.7  # families share a ticket, and people a name
 SAMPLE = 200
-YEARS = (1500, 2100)
 
 KEY_WORDS = {"id", "pid", "uid", "uuid", "guid", "key", "idx", "no", "nr", "serial", "rownum", "rowname"}
 KEY_NAME = re.compile(
@@ -55,7 +54,7 @@ def _is_counter(column: Column) -> bool:
         return True
     if MEASURE_WORDS.intersection(words) or UNIX_SECONDS[0] < values.min() < UNIX_SECONDS[1]:
         return False
-    if YEARS[0] <= values.min() and values.max() <= YEARS[1]:
+    if holds_years(values):
         return False
     count, span = len(values), np.ptp(values) + 1
     if span == count == column.distinct:

@@ -21,6 +21,9 @@ FAR, VERY_FAR, UNMISTAKABLE = 2.5, 10, 50
 WIDESPREAD = 0.3
 MORE_ALIKE = 0.4
 NOTABLE_GAIN = 0.02
+FEWEST_MEASUREMENTS = 3
+DISTINCT_IN_A_MEASUREMENT = 0.2
+"""As a share of the rows."""
 
 
 def near_rows(
@@ -63,6 +66,18 @@ def near_rows(
         copies, ratios = _widest_gaps(distances)
     own, place = np.nonzero((np.arange(count) < copies[:, None]) & (ratios >= ratio)[:, None])
     return rows[sample[own]], rows[nearest[own, place]]
+
+
+def near_measurements(columns: list[Column], rows: np.ndarray, evidence: Evidence) -> RowPairs | None:
+    """Near copies in the finely measured columns alone: a copy may have another source, say, or flag."""
+    measured = [
+        column
+        for column in columns
+        if column.type == "number" and column.distinct >= DISTINCT_IN_A_MEASUREMENT * len(rows)
+    ]
+    if not FEWEST_MEASUREMENTS <= len(measured) < len(columns):
+        return None
+    return near_rows(measured, [], rows, evidence)
 
 
 def _points(columns: list[Column], sparse: list[SparseColumn], size: int) -> np.ndarray:

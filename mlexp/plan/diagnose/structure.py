@@ -84,7 +84,7 @@ def find_structure(
     if order:
         found.findings.append(_time_finding(order, freedom))
         if not freedom.shuffled and not freedom.folds_given:
-            found.time = [order.column.name]
+            found.time = order.names
     if proposed and found.time and _are_series(proposed, column_of(dataset, found.time[0])):
         proposed = None
     if proposed:
@@ -104,16 +104,16 @@ def _are_series(proposed: UnitColumn, time: Column) -> bool:
 
 
 def _time_finding(order: TimeOrder, freedom: Freedom) -> Finding:
-    name = order.column.name
+    name = " with ".join(map(repr, order.names))
     fact = (
-        f"Rows that are close in {name!r} have like targets ({order.likeness:.0%} more alike than chance), "
+        f"Rows that are close in {name} have like targets ({order.likeness:.0%} more alike than chance), "
         "so shuffled splits would let a model learn from the future."
     )
     if freedom.shuffled or freedom.folds_given:
         action = "The rows are split as the config asks, so scores may not hold on later rows."
     else:
-        action = f"{name!r} is taken as the time, and splits follow it. To undo this, set dataset.time: none."
-    return Finding("time-order", f"{fact} {action}", [name])
+        action = f"{name} is taken as the time, and splits follow it. To undo this, set dataset.time: none."
+    return Finding("time-order", f"{fact} {action}", order.names)
 
 
 def _group_finding(proposed: UnitColumn, is_used: bool) -> Finding:

@@ -28,13 +28,15 @@ LONGEST_STUDY = 15 * 365
 """In days. Dates of birth mostly span more."""
 UNIX_SECONDS = (6e8, 4e9)
 SECONDS_IN_A_DAY = 86_400
+YEARS = (1500, 2100)
+DAYS_IN_A_YEAR = 366
 
 
 @dataclass(frozen=True)
 class TimeOrder:
-    """A column that was found to be the time."""
+    """The columns that were found to be the time: one, or such as a year, a month and a day."""
 
-    column: Column
+    names: list[str]
     likeness: float
     """Of the targets of neighbours in time."""
 
@@ -56,26 +58,59 @@ def find_time(columns: list[Column], evidence: Evidence, units: Column | None) -
             if names_a_series(series, column.codes):
                 likeness = max(likeness, _likeness_within(series, rows, evidence))
         if likeness and _is_a_clock(days, rows, evidence):
-            found.append(TimeOrder(column, likeness))
+            found.append(TimeOrder([column.name], likeness))
     return max(found, key=lambda one: one.likeness, default=None)
 
 
 def find_counted_time(columns: list[Column], evidence: Evidence) -> TimeOrder | None:
-    """A whole number that counts time, such as a day's. Without a calendar, it takes strong evidence."""
-    for column in columns:
-        if column.type != "number" or column.count < len(column) or not _is_sorted(column.numbers):
+    """Numbers that count time along the file, such as a day's. Without a date, it takes strong evidence."""
+    if evidence.classes is not None:
+        return None
+    numbers = [column for column in columns if column.type == "number" and column.count == len(column)]
+    for column in numbers:
+        if not _is_sorted(column.numbers):
             continue
-        if column.distinct < FEWEST_COUNTED_STEPS or (column.numbers % 1).any():
+        if holds_years(column.numbers):
+            parts = _with_parts_of_a_year(column, numbers)
+        elif not (column.numbers % 1).any():
+            parts = [column]
+        else:
             continue
-        rows = evidence.rows[np.argsort(column.numbers[evidence.rows], kind="stable")]
-        likeness = evidence.distance.likeness(across_steps(rows, column.numbers))
-        if (
-            likeness.reaches(VERY_ALIKE)
-            and evidence.classes is None
-            and _wanders(evidence.distance.values[0][rows])
-        ):
-            return TimeOrder(column, likeness.share)
+        steps = _steps(parts)
+        if steps.max() + 1 < FEWEST_COUNTED_STEPS:
+            continue
+        rows = evidence.rows[np.argsort(steps[evidence.rows], kind="stable")]
+        likeness = evidence.distance.likeness(across_steps(rows, steps))
+        if likeness.reaches(VERY_ALIKE) and _wanders(evidence.distance.values[0][rows]):
+            return TimeOrder([part.name for part in parts], likeness.share)
     return None
+
+
+def holds_years(values: np.ndarray) -> bool:
+    """Whether all the values could be years."""
+    return bool(YEARS[0] <= values.min() and values.max() <= YEARS[1])
+
+
+def _with_parts_of_a_year(year: Column, columns: list[Column]) -> list[Column]:
+    """The year, and then such columns as a month, a day and an hour: each rises within those before it."""
+    small = [column for column in columns if np.isin(column.numbers, np.arange(DAYS_IN_A_YEAR + 1)).all()]
+    parts = [year]
+    while True:
+        is_same_step = np.diff(_steps(parts)) == 0
+        rising = [column for column in small if _never_falls(np.diff(column.numbers)[is_same_step])]
+        if not rising:
+            return parts
+        parts.append(min(rising, key=lambda column: column.distinct))
+
+
+def _never_falls(changes: np.ndarray) -> bool:
+    return bool(changes.any() and (changes >= 0).all())
+
+
+def _steps(parts: list[Column]) -> np.ndarray:
+    """Each row's place among the distinct times."""
+    frame = pd.DataFrame({part.name: part.numbers for part in parts})
+    return frame.groupby(list(frame.columns)).ngroup().to_numpy()
 
 
 def names_a_series(column: Column, times: np.ndarray) -> bool:
@@ -88,19 +123,20 @@ def names_a_series(column: Column, times: np.ndarray) -> bool:
 
 
 def _as_days(column: Column) -> np.ndarray | None:
-    """The column in days, if it holds dates, or Unix times that run along the file."""
+    """The column in days, if it holds dates, or Unix times that are sorted or evenly spaced."""
     if column.type not in ("date", "number") or column.count < 0.98 * len(column):
         return None
     if column.type == "date":
         return column.numbers if column.distinct >= FEWEST_STEPS else None
+    least, most = np.nanmin(column.numbers), np.nanmax(column.numbers)
+    if YEARS[0] * 10_000 < least < most < YEARS[1] * 10_000:  # such as 20240131
+        dates = pd.to_datetime(column.numbers, format="%Y%m%d", errors="coerce")
+        if dates.notna().sum() == column.count and column.distinct >= FEWEST_STEPS:
+            return Column(column.name, "date", pd.Series(dates)).numbers
     for per_second in (1, 1000):
         low, high = np.multiply(UNIX_SECONDS, per_second)
-        is_in_range = low < np.nanmin(column.numbers) < np.nanmax(column.numbers) < high
-        if (
-            is_in_range
-            and np.nanmax(column.numbers) < 2 * np.nanmin(column.numbers)
-            and _is_sorted(column.numbers)
-        ):
+        is_in_range = low < least < most < min(high, 2 * least)
+        if is_in_range and (_is_sorted(column.numbers) or _is_regular(column.numbers[column.present])):
             return column.numbers / per_second / SECONDS_IN_A_DAY
     return None
 
