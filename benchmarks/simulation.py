@@ -3,7 +3,8 @@
     python -m benchmarks.simulation [--data-sets N] [--first-seed 0] [--race]
 
 The candidates are one learner on different sets of features. The sets carry the same signal, so the
-candidates are equally good, and every verdict of "worse" is false. docs/reference/statistics.md has the rest.
+candidates are equally good methods, and every verdict of "worse" from cross-validation is false. A dev set
+compares fitted models, whose truth is measured on fresh rows. docs/reference/statistics.md has the rest.
 """
 
 import argparse
@@ -24,7 +25,7 @@ from mlexp.engine.racing import Race, RaceRules, checkpoints, run_races
 from mlexp.registry.metrics import METRICS
 from mlexp.registry.tasks import TASKS
 from mlexp.results.fits import CandidateFits, StudyFits
-from mlexp.results.result import Result, rank
+from mlexp.results.result import Comparison, Result, rank
 from mlexp.stats.adjustment import holm
 from mlexp.stats.intervals import ALPHA
 
@@ -33,8 +34,10 @@ type Learner = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 FEATURES = 4
 FOLDS = 10
 CANDIDATES = (2, 7, 20)
-DESIGNS = ("10 folds", "5 x 10 folds", "dev set")
+DEV_SET = "dev set"
+DESIGNS = ("10 folds", "5 x 10 folds", DEV_SET)
 RACED = "10 folds, raced"
+FRESH_ROWS = 50_000
 SOME_SIGNAL = 0.6
 """The distance between the classes' means on each feature, in standard deviations."""
 HANDICAP = 0.1
@@ -84,6 +87,14 @@ def true_accuracy(learner: Learner, rows: int, signal: float) -> float:
 
 
 @cache
+def fresh_rows(signal: float) -> tuple[np.ndarray, np.ndarray]:
+    """X and y of many rows that no candidate has seen."""
+    random = np.random.default_rng(2)
+    y = random.integers(2, size=FRESH_ROWS)
+    return features(random.normal(size=(FRESH_ROWS, FEATURES)), y, signal), y
+
+
+@cache
 def weaker_signal(setting: Setting) -> float:
     """The signal that costs a candidate `HANDICAP` of its true accuracy."""
     wanted = true_accuracy(setting.learner, setting.rows, setting.signal) - HANDICAP
@@ -96,7 +107,7 @@ def weaker_signal(setting: Setting) -> float:
 
 def make_splits(y: np.ndarray, rows: int, design: str, seed: int) -> list[Split]:
     """Folds of the first `rows` rows, or as many training rows as a fold has and a dev set of `rows` more."""
-    if design == "dev set":
+    if design == DEV_SET:
         return [Split(np.arange(rows - rows // FOLDS), np.arange(rows, 2 * rows))]
     repeats = 5 if design == "5 x 10 folds" else 1
     splitter = RepeatedStratifiedKFold(n_splits=FOLDS, n_repeats=repeats, random_state=seed)
@@ -109,11 +120,12 @@ class DataSet:
     def __init__(self, setting: Setting, design: str, seed: int) -> None:
         self.setting, self.design, self.seed = setting, design, seed
         self.random = np.random.default_rng([setting.rows, seed])
-        self.y = self.random.integers(2, size=setting.rows * (2 if design == "dev set" else 1))
+        self.y = self.random.integers(2, size=setting.rows * (2 if design == DEV_SET else 1))
         self.common_noise = self.random.normal(size=(len(self.y), FEATURES))
         self.splits = make_splits(self.y, setting.rows, design, seed)
         self.training = np.array([split.train for split in self.splits])
         majority = self.y[self.training].mean(axis=1, keepdims=True) > 0.5
+        self.X_of: dict[str, np.ndarray] = {}
         self.baseline = self._fits("baseline", majority.repeat(len(self.y), axis=1).astype(int))
 
     def _fits(self, name: str, y_pred: np.ndarray) -> CandidateFits:
@@ -125,7 +137,18 @@ class DataSet:
         shared = self.setting.shared_noise
         own_noise = self.random.normal(size=self.common_noise.shape)
         noise = shared**0.5 * self.common_noise + (1 - shared) ** 0.5 * own_noise
-        return self._fits(name, self.setting.learner(features(noise, self.y, signal), self.y, self.training))
+        X = self.X_of[name] = features(noise, self.y, signal)
+        return self._fits(name, self.setting.learner(X, self.y, self.training))
+
+    def truth(self, name: str) -> float:
+        """What a candidate's score estimates: the accuracy of its method or, on a dev set, its model."""
+        setting = self.setting
+        if self.design != DEV_SET or not setting.signal:
+            return true_accuracy(setting.learner, setting.rows, setting.signal)
+        X_fresh, y_fresh = fresh_rows(setting.signal)
+        X, y = np.vstack([self.X_of[name], X_fresh]), np.concatenate([self.y, y_fresh])
+        (y_pred,) = setting.learner(X, y, self.training)
+        return float(np.mean(y_pred[-FRESH_ROWS:] == y_fresh))
 
     def rank(self, candidates: list[CandidateFits]) -> Result:
         """Rank and test the candidates as `mlexp compare` does."""
@@ -152,32 +175,36 @@ def raced(study_fits: StudyFits, jobs_per_split: int) -> StudyFits:
     )
     run_races([race], lambda pairs: [candidate.fits[splits.index(split)] for candidate, split in pairs])
     kept = [
-        replace(candidate, fits=fits, is_dropped=len(fits) < len(splits))
-        for candidate, fits in race.results.items()
+        replace(candidate, fits=fits, split_count=len(splits)) for candidate, fits in race.results.items()
     ]
     return replace(study_fits, candidates=kept)
 
 
-def has_false_verdict(result: Result, signal: float) -> bool:
-    """Whether the winner is called better than a rival or, where there is no signal, than the baseline."""
-    claims = list(result.against_winner)
-    if not signal and result.against_baseline:
-        claims.append(result.against_baseline)
-    return any(result.favours_first(claim) for claim in claims)
+def has_false_verdict(result: Result, verdicts: list[Comparison], data: DataSet) -> bool:
+    """Whether the winner is called better than a rival that is as good or, without signal, the baseline."""
+    if not data.setting.signal and result.against_baseline:
+        verdicts = [*verdicts, result.against_baseline]
+    return any(
+        data.truth(verdict.first.name) <= data.truth(verdict.second.name)
+        for verdict in verdicts
+        if result.favours_first(verdict)
+    )
 
 
 def simulate(setting: Setting, design: str, seeds: range, sizes: Sequence[int] = CANDIDATES) -> Counter:
     """Count the data sets in which each event happens, by event and number of candidates."""
     counts: Counter = Counter()
-    truth = true_accuracy(setting.learner, setting.rows, setting.signal)
     for seed in seeds:
         data = DataSet(setting, design, seed)
         equals = [data.candidate(str(number), setting.signal) for number in range(max(sizes))]
         weak = data.candidate("weak", weaker_signal(setting)) if setting.signal else None
+        truth = data.truth("0")
         for size in sizes:
             result = data.rank(equals[:size])
-            counts["false", size] += has_false_verdict(result, setting.signal)
-            p_values = [comparison.difference.p for comparison in result.against_winner]
+            verdicts = result.against_winner
+            counts["false", size] += has_false_verdict(result, verdicts, data)
+            counts["any", size] += any(map(result.favours_first, verdicts))
+            p_values = [verdict.difference.p for verdict in verdicts]
             counts["false with Holm", size] += bool(holm(p_values).min() < ALPHA)
             first = next(ranked for ranked in result.ranking if ranked.name == "0").scores["accuracy"]
             counts["covered", size] += first.low <= truth <= first.high

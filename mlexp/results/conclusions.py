@@ -31,7 +31,7 @@ def answer(result: Result) -> list[str]:
         return [f"{winner.name} has no {metric}: {winner.scores[metric].reason}."]
     paragraphs = [
         [_headline(result, winner), _against_baseline(result, winner), _upper_bound(result)],
-        [_against_runner_up(result), _against_all_rivals(result)],
+        [_against_runner_up(result), _against_all_rivals(result), _limit_of_one_split(result)],
         [_against_reference(result)],
         [_to_expect(result, winner), _on_test_file(result, winner)],
         [_simplest(result)],
@@ -105,13 +105,41 @@ def _against_all_rivals(result: Result) -> str:
     if len(rivals) < 2:
         return ""
     beaten = [rival for rival in rivals if result.favours_first(rival)]
-    close = [rival for rival in rivals if not result.favours_first(rival)]
-    if not close:
+    not_beaten = [rival for rival in rivals if not result.favours_first(rival)]
+    if not not_beaten:
         return "It is better than all the others."
+    if dropped := [rival for rival in not_beaten if rival.second.candidate.is_dropped]:
+        close = [rival for rival in not_beaten if rival not in dropped]
+        return _after_a_race(beaten, close, dropped)
     if not beaten:
         return f"None of the other {len(rivals):,} candidates is shown to be worse."
     rest = _names(beaten) if len(beaten) == 1 else f"the other {len(beaten):,}"
-    return f"It is not shown to differ from {_names(close)}, but is better than {rest}."
+    return f"It is not shown to differ from {_names(not_beaten)}, but is better than {rest}."
+
+
+def _after_a_race(beaten: list[Comparison], close: list[Comparison], dropped: list[Comparison]) -> str:
+    """The `dropped` are not shown to be worse, which says little: they were hardly tested."""
+    sentences = []
+    if beaten:
+        sentences.append(f"It is better than {_names(beaten)}.")
+    if close:
+        sentences.append(f"It is not shown to differ from {_names(close)}.")
+    they_are = "it is" if len(dropped) == 1 else "they are"
+    sentences.append(
+        f"The race dropped {_names(dropped)} as unlikely to win, too early to show that {they_are} worse."
+    )
+    return " ".join(sentences)
+
+
+def _limit_of_one_split(result: Result) -> str:
+    first, *others = result.study_fits.splits
+    was_fitted_here = len(first.train) > 0
+    if others or not was_fitted_here or result.scorer.approximate or not result.against_winner:
+        return ""
+    return (
+        "One split compares the models as they were fitted on these training rows. It does not show which "
+        "method would win on other training rows; for that, set evaluation.scheme: kfold."
+    )
 
 
 def _against_reference(result: Result) -> str:

@@ -22,8 +22,13 @@ class CandidateFits:
     """On the study's `test` split."""
     tuning: dict[str, list[Any]] = field(default_factory=dict)
     """The values that were tried for each tuned key."""
-    is_dropped: bool = False
-    """Whether a race stopped it, so that it has fits for the first few splits only."""
+    split_count: int = 0
+    """How many splits the study has. It is needed only where there may be fewer fits."""
+
+    @property
+    def is_dropped(self) -> bool:
+        """Whether a race stopped it, so that it has fits for the first few splits only."""
+        return 0 < len(self.fits) < self.split_count
 
     @property
     def status(self) -> Literal["ok", "failed", "dropped", "skipped"]:

@@ -91,7 +91,7 @@ def _candidate_fits(candidate: Candidate, fits: list[Fit], split_count: int) -> 
         settings=candidate.config.settings,
         test=fits[split_count] if len(fits) > split_count else None,
         tuning=candidate.tuning,
-        is_dropped=0 < len(fits) < split_count,
+        split_count=split_count,
     )
 
 

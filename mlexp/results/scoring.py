@@ -13,7 +13,15 @@ from mlexp.registry.metrics import Metric, Undefined
 from mlexp.registry.schemes import SCHEMES
 from mlexp.stats.adjustment import step_down_max_t
 from mlexp.stats.bootstrap import MOST_BLOCKS, MOST_JACKKNIFE_BLOCKS, Bootstrap, Tallies
-from mlexp.stats.intervals import ROUNDING, Estimate, corrected_mean, paired_shares, varies, wilson
+from mlexp.stats.intervals import (
+    ROUNDING,
+    Estimate,
+    corrected_mean,
+    mean_of_few_splits,
+    paired_shares,
+    varies,
+    wilson,
+)
 from mlexp.stats.significance import mcnemar
 
 if TYPE_CHECKING:
@@ -28,6 +36,10 @@ splits. With all of them counted, such intervals cover too seldom: see benchmark
 TRUSTED_REPEATS = 2
 """Further repeats do not shrink the standard error of a test against the winner. If they did, the winner
 would beat its equals too often."""
+
+PENALTY_FOR_DROPPING = 2
+"""A race looks several times, and drops a candidate when it looks bad. So its p-value against the
+winner is multiplied by this."""
 
 BIASED_WHEN_POOLED = "leave-one-out scores each row by another model, which biases it; use kfold"
 
@@ -69,11 +81,14 @@ class SplitScores:
     by_split: dict[str, np.ndarray]
     reasons: dict[str, str]
     tallies: dict[object, Tallies | None] = field(default_factory=dict)
+    _shorter: dict[int, SplitScores] = field(default_factory=dict)
 
     def first(self, splits: int) -> SplitScores:
-        """The scores on the first few splits."""
-        by_split = {name: scores[:splits] for name, scores in self.by_split.items()}
-        return SplitScores(self.parts[:splits], by_split, self.reasons)
+        """The scores on the first few splits. They are kept, for the sake of their tallies."""
+        if splits not in self._shorter:
+            by_split = {name: scores[:splits] for name, scores in self.by_split.items()}
+            self._shorter[splits] = SplitScores(self.parts[:splits], by_split, self.reasons)
+        return self._shorter[splits]
 
     def mean(self, metric: Metric) -> float:
         scores = usable(self.by_split[metric.name])
@@ -108,6 +123,8 @@ class Scorer:
         self.approximate = self.pooled or not scheme.has_p_values
         """Whether no test is valid, so that intervals are approximate and no p-value is shown."""
         self.most_df = max(len(study_fits.splits) // study_fits.repeats, USUAL_FOLDS) - 1
+        self.has_few_splits = 1 < len(splits) < min(len(study_fits.splits), USUAL_FOLDS)
+        """Whether these are only the first few of the study's splits, so that their rows must help out."""
         self.clusters = study_fits.task.family == "clustering"
         self.rows = [split.held_out for split in splits]
         if self.pooled:
@@ -127,7 +144,7 @@ class Scorer:
         if missing := len(self.splits) - len(fits):
             first = self._on_first(len(fits)).split_scores(fits)
             padded = {name: np.append(scores, [np.nan] * missing) for name, scores in first.by_split.items()}
-            return replace(first, by_split=padded)
+            return SplitScores(first.parts, padded, first.reasons)
         parts = [fit.held_out for fit in fits if fit.held_out is not None]
         split_scores = SplitScores([joined(parts)] if self.pooled else parts, {}, {})
         shared: dict[object, tuple[list[int], np.ndarray, str | None]] = {}
@@ -174,12 +191,18 @@ class Scorer:
             return Score(reason=reason)
         mean, sd = float(scores.mean()), float(scores.std(ddof=1)) if len(scores) > 1 else math.nan
         if varies(scores):
-            estimate = corrected_mean(scores, self.overlap)
-            low, high = replace(estimate, df=min(estimate.df, self.most_df)).interval
+            low, high = self._mean(scores, split_scores, metric).interval
         else:
             low, high = self._interval_from_rows(split_scores, metric, mean)
         least, most = metric.bounds
         return Score(mean, sd, float(max(low, least)), float(min(high, most)), len(scores), reason)
+
+    def _mean(self, scores: np.ndarray, split_scores: SplitScores, metric: Metric) -> Estimate:
+        estimate = corrected_mean(scores, self.overlap)
+        tallies = self.tallies(split_scores, metric) if self.has_few_splits else None
+        if tallies and (by_rows := self.bootstrap(metric).estimate(estimate.value, tallies)):
+            return mean_of_few_splits(scores, self.overlap, by_rows)
+        return replace(estimate, df=min(estimate.df, self.most_df))
 
     def _interval_from_rows(
         self, split_scores: SplitScores, metric: Metric, score: float
@@ -213,17 +236,27 @@ class Scorer:
         differences = usable(differences)
         if not len(differences):
             return None
+        value = float(differences.mean())
+        rows_help = self.has_few_splits and len(differences) > 1
+        if rows_help and (by_rows := self._resampled_difference(value, first, second, metric)):
+            estimate = mean_of_few_splits(differences, self.overlap, by_rows)
+            return Difference("paired_bootstrap", value, *estimate.interval, estimate.p)
         if len(differences) > 1 and (varies(differences) or not differences.any()):
             estimate = corrected_mean(differences, self.overlap)
             return Difference("corrected_t", estimate.value, *estimate.interval, estimate.p, estimate.t)
         if only := self._right_in_only_one(first, second, metric):
             interval = paired_shares(*only, len(self._scored_rows))
-            return Difference("mcnemar", float(differences[0]), *interval, mcnemar(*only))
-        one_sums, other_sums = self.tallies(first, metric), self.tallies(second, metric)
-        if one_sums is None or other_sums is None:
+            return Difference("mcnemar", value, *interval, mcnemar(*only))
+        by_rows = self._resampled_difference(value, first, second, metric)
+        return Difference("paired_bootstrap", value, *by_rows.interval, by_rows.p) if by_rows else None
+
+    def _resampled_difference(
+        self, value: float, first: SplitScores, second: SplitScores, metric: Metric
+    ) -> Estimate | None:
+        first_tallies, second_tallies = self.tallies(first, metric), self.tallies(second, metric)
+        if first_tallies is None or second_tallies is None:
             return None
-        drawn = self.bootstrap(metric).difference(float(differences.mean()), one_sums, other_sums)
-        return Difference("paired_bootstrap", drawn.value, *drawn.interval, drawn.p) if drawn else None
+        return self.bootstrap(metric).difference(value, first_tallies, second_tallies)
 
     def _right_in_only_one(
         self, first: SplitScores, second: SplitScores, metric: Metric
@@ -245,6 +278,8 @@ class Scorer:
     ) -> np.ndarray:
         """Adjusted p-values of the first candidate, the winner, against each of the others."""
         p_values = np.array([self._cautious_p(difference) for difference in differences])
+        is_dropped = [len(rival.parts) < len(self.truths) for rival in candidates[1:]]
+        p_values = np.where(is_dropped, np.minimum(PENALTY_FOR_DROPPING * p_values, 1), p_values)
         if len(p_values) < 2:
             return p_values
         if len(self.truths) > 1:

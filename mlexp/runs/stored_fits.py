@@ -164,7 +164,7 @@ def from_frames(frames: dict[str, pd.DataFrame], folder: Path | None = None) -> 
 def _unpadded(name: str, fits: list[Fit], settings: dict[str, Any], split_count: int) -> CandidateFits:
     made = [fit for fit in fits[:split_count] if fit.held_out or fit.error]
     test = next((fit for fit in fits[split_count:] if fit.held_out or fit.error), None)
-    return CandidateFits(name, made, settings, test, is_dropped=0 < len(made) < split_count)
+    return CandidateFits(name, made, settings, test, split_count=split_count)
 
 
 def _read_truth(frame: pd.DataFrame, description: dict[str, Any]) -> Truth:

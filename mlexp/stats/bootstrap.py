@@ -96,7 +96,14 @@ class Bootstrap:
 
     def difference(self, value: float, first: Tallies, second: Tallies) -> Estimate | None:
         """By its standard error: counting draws could give no p-value small enough for a large grid."""
-        spread = self._spread(first.score(self.counts) - second.score(self.counts))
+        return self._estimate(value, first.score(self.counts) - second.score(self.counts))
+
+    def estimate(self, value: float, tallies: Tallies) -> Estimate | None:
+        """One score with its standard error."""
+        return self._estimate(value, tallies.score(self.counts))
+
+    def _estimate(self, value: float, draws: np.ndarray) -> Estimate | None:
+        spread = self._spread(draws)
         return None if spread is None else Estimate(value, float(spread.std()), self.size - 1)
 
     def deviations(self, candidates: Sequence[Tallies]) -> np.ndarray:

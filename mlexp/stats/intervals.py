@@ -56,6 +56,17 @@ def corrected_mean(values: np.ndarray, held_out_per_training_row: float) -> Esti
     return Estimate(float(values.mean()), math.sqrt(variance), len(values) - 1)
 
 
+def mean_of_few_splits(values: np.ndarray, held_out_per_training_row: float, by_rows: Estimate) -> Estimate:
+    """`corrected_mean` for so few splits that their own spread says little, and their rows say more.
+
+    `by_rows` comes from a bootstrap of the held-out rows. It gets the same correction for overlap, and
+    the splits' own standard error counts where it is larger.
+    """
+    by_splits = corrected_mean(values, held_out_per_training_row)
+    corrected = by_rows.standard_error * math.sqrt(1 + len(values) * held_out_per_training_row)
+    return Estimate(by_splits.value, max(corrected, by_splits.standard_error), by_rows.df)
+
+
 def wilson(share: float, rows: int) -> tuple[float, float]:
     """Wilson's interval of a share of the rows, which stays sound near 0 and 1."""
     centre = (share + Z**2 / (2 * rows)) / (1 + Z**2 / rows)

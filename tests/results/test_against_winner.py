@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from mlexp.results.conclusions import answer
 from mlexp.results.result import rank
 from mlexp.stats.adjustment import step_down_max_t
 from mlexp.stats.intervals import corrected_mean
@@ -61,8 +62,27 @@ def test_a_candidate_that_was_stopped_early_is_compared_on_the_splits_that_it_ha
     result = rank(fits)
     assert [ranked.name for ranked in result.ranking] == ["0", "1", "2"]
     assert result.ranking[2].scores["accuracy"].splits == 4
-    on_four = rank(study_fits(TRUTH, FOLDS[:4], [stopped, replace(good, fits=good.fits[:4])]))
-    assert result.against_winner[1].difference.p == pytest.approx(on_four.against_winner[0].difference.p)
+    on_four = result.winner.split_scores.by_split["accuracy"][:4].mean()
+    assert result.against_winner[1].difference.value == pytest.approx(on_four - 1)
     page = page_of(fits)
     assert page.tables[1].frame.query("candidate == '2'")["accuracy"].count() == 4
     assert not page.notes
+
+
+@pytest.mark.parametrize("splits", [1, 2, 3])
+def test_a_dropped_candidate_is_judged_by_its_rows(splits):
+    truth, all_folds = classes(np.random.default_rng(0).integers(2, size=10_000)), folds(10_000)
+    best = saying("best", noisy(truth, 0.1, seed=1), all_folds)
+    far = saying("far", noisy(truth, 0.17, seed=2), all_folds[:splits], split_count=10)
+    close = saying("close", noisy(truth, 0.105, seed=3), all_folds[:splits], split_count=10)
+    result = rank(study_fits(truth, all_folds, [best, far, close]))
+    score = result.ranking[-1].scores["accuracy"]
+    binomial = 2 * 1.96 * np.sqrt(0.17 * 0.83 / (1000 * splits))
+    assert 0.9 * binomial < score.high - score.low < 2.5 * binomial  # the t-test of two splits gives about 6
+    assert "It is better than far. The race dropped close as unlikely to win" in answer(result)[1]
+
+
+def test_one_split_says_that_it_compares_fitted_models():
+    on_one = [replace(candidate, fits=candidate.fits[:1]) for candidate in candidates(0.1, 0.3)]
+    assert "as they were fitted" in answer(rank(study_fits(TRUTH, FOLDS[:1], on_one, scheme="holdout")))[1]
+    assert "as they were fitted" not in answer(rank(study_fits(TRUTH, FOLDS, candidates(0.1, 0.3))))[1]
