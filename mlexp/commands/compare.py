@@ -17,6 +17,6 @@ def compare(experiments: list[Experiment], options: Options) -> Run:
                 result = rank(fit_study(study, engine))
                 run.add_result(study, result, title=f"Comparison on {study.name}")
                 winner = refit_winner(study, result, engine)
-            run.save_model(study, winner)
-            run.conclude(study, winner)
+                run.save_model(study, winner)
+                run.conclude(study, winner)
         return run.finish()

@@ -16,5 +16,5 @@ def crossval(experiment: Experiment, options: Options) -> Run:
             result = rank(fit_study(study, engine))
             run.add_result(study, result, title=f"Cross-validation on {study.name}")
             winner = refit_winner(study, result, engine)
-        run.conclude(study, winner)
+            run.conclude(study, winner)
         return run.finish()
