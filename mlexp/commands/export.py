@@ -1,10 +1,10 @@
 """`mlexp export`: a saved model as a folder that predicts without mlexp."""
 
-import shlex
 from pathlib import Path
 
 from mlexp.runs.handover.export import export
 from mlexp.runs.options import Options
+from mlexp.runs.paths import command_line
 from mlexp.runs.run import load_run
 
 
@@ -15,8 +15,8 @@ def export_command(name: str, folder: Path, options: Options) -> dict[str, str]:
     candidate = run.saved_model[1]["candidate"]
     sentences = [
         f"Exported {candidate} to {folder}. MODEL_CARD.md there describes it.",
-        f"To use it: pip install -r {shlex.quote(str(folder / 'requirements.txt'))}",
-        f"and then: python {shlex.quote(str(folder / 'predict.py'))} IN.csv OUT.csv",
+        f"To use it: {command_line('pip', 'install', '-r', folder / 'requirements.txt')}",
+        f"and then: {command_line('python', folder / 'predict.py', 'IN.csv', 'OUT.csv')}",
     ]
     options.screen.conclusion([], sentences)
     return {"run": str(run.path), "command": "export", "model": candidate, "output": str(folder)}

@@ -1,6 +1,5 @@
 """`mlexp init`: a commented config to start from."""
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -53,8 +52,9 @@ def _relative(value: Any) -> Any:
         return {key: _relative(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_relative(item) for item in value]
-    is_below = isinstance(value, str) and Path(value).is_relative_to(Path.cwd())
-    return os.path.relpath(value) if is_below else value
+    if isinstance(value, str) and Path(value).is_relative_to(Path.cwd()):
+        return Path(value).relative_to(Path.cwd()).as_posix()  # every system reads forward slashes
+    return value
 
 
 def _target_guess(dataset: Dataset) -> Any:

@@ -46,7 +46,7 @@ def description(folder: RunFolder) -> Iterator[tuple[str, str]]:
     for part, digests in hashes.items():
         yield f"content of the {part} data", ", ".join(digests)
     for path in sorted(folder.path.glob("plugins/**/*.py")):
-        yield f"content of {path.relative_to(folder.path)}", _digest(path.read_bytes())
+        yield f"content of {path.relative_to(folder.path).as_posix()}", _digest(path.read_bytes())
     for library, version in facts.get("versions", {}).items():
         yield f"version of {library}", version
     if commit := facts.get("git_commit"):

@@ -59,7 +59,9 @@ def write(
                 case ".conllu":
                     file.writelines(map(as_conllu, frames))
     except OSError as error:
-        message = f"cannot write this file ({error.strerror}: {error.filename}). Choose another --output."
+        # On Windows, a file that is open in a spreadsheet cannot be replaced.
+        advice = "Choose another --output, or close this file if another program has it open."
+        message = f"cannot write this file ({error.strerror}: {error.filename}). {advice}"
         raise UserError(message, place=str(path)) from error
 
 

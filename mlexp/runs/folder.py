@@ -1,6 +1,5 @@
 """The run folder: start one, write to it, and find it again."""
 
-import shlex
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
@@ -13,6 +12,7 @@ from mlexp.config.values import IN_MEMORY, IN_SESSION
 from mlexp.errors import UserError, listed
 from mlexp.runs import models
 from mlexp.runs.files import read_json, write_json, write_text
+from mlexp.runs.paths import command_line
 from mlexp.runs.provenance import git_commit, library_versions
 
 if TYPE_CHECKING:
@@ -100,9 +100,9 @@ class RunFolder:
         if not self.can_repeat_from_config:
             return "Run the notebook or script that made it again."
         if "files" in self.facts:
-            return f"Run it again with: {shlex.join(['mlexp', 'runs', 'verify', str(self.path)])}"
+            return f"Run it again with: {command_line('mlexp', 'runs', 'verify', self.path)}"
         sources = self.configs or self.facts.get("runs", [])
-        return f"Run it again with: {shlex.join(['mlexp', self.facts['command'], *map(str, sources)])}"
+        return f"Run it again with: {command_line('mlexp', self.facts['command'], *sources)}"
 
     def _configs_hold(self, text: str) -> bool:
         return any(text in path.read_text("utf-8") for path in self.configs)
@@ -127,7 +127,8 @@ class RunFolder:
     def read_frames(self, part: str = "") -> dict[str, pd.DataFrame]:
         from mlexp.runs.frames import read_frame
 
-        return {path.stem: read_frame(path) for path in sorted((self.path / part).glob("*.parquet"))}
+        # In an archive or on a USB stick, macOS adds a file `._NAME` beside each file.
+        return {path.stem: read_frame(path) for path in sorted((self.path / part).glob("[!.]*.parquet"))}
 
     def model_folder(self, part: str = "") -> Path:
         """The folder of the saved model. Where there is none, the error says why."""

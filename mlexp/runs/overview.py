@@ -1,12 +1,11 @@
 """A run in one row: what was run on which data, and its best score."""
 
 import json
-from pathlib import PurePath
 from typing import Any
 
-from mlexp.config.addresses import is_address, public_address
 from mlexp.errors import UserError, listed
 from mlexp.runs.folder import RunFolder
+from mlexp.runs.paths import data_name
 from mlexp.runs.run import Run
 
 FIELDS = ("run", "status", "best", "metric", "score", "command", "dataset", "scheme", "note", "started")
@@ -50,8 +49,7 @@ def _dataset(facts: dict[str, Any], summary: dict[str, Any]) -> str | None:
         return listed((dataset["name"] for dataset in summary["datasets"]), most=3)
     if not facts.get("data"):
         return None
-    path = facts["data"][0]["path"]
-    return public_address(path) if is_address(path) else PurePath(path).name
+    return data_name(facts["data"][0]["path"])
 
 
 def _scheme(folder: RunFolder, summary: dict[str, Any]) -> str | None:

@@ -6,6 +6,7 @@ from typing import Any
 from mlexp.config.experiment import Experiment
 from mlexp.runs.folder import RunFolder
 from mlexp.runs.models import PLUGINS
+from mlexp.runs.paths import path_parts
 
 type FileRecords = list[dict[str, str]]
 
@@ -32,9 +33,11 @@ def _found(value: Any, places: list[Path], key: str = "") -> Any:
         return [_found(item, places, key) for item in value]
     if key not in ("path", "dev", "test") or not isinstance(value, str) or not Path(value).is_absolute():
         return value
-    parts = Path(value).parts
+    if _exists(Path(value)):
+        return value
+    parts = path_parts(value)
     moved = (place.joinpath(*parts[start:]) for start in range(1, len(parts)) for place in places)
-    return value if _exists(Path(value)) else next((str(path) for path in moved if _exists(path)), value)
+    return next((str(path) for path in moved if _exists(path)), value)
 
 
 def _exists(path: Path) -> bool:

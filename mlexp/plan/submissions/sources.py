@@ -1,6 +1,5 @@
 """The files that `score` was given, and the name of each."""
 
-import os
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
@@ -51,9 +50,11 @@ def _short_names(paths: list[str]) -> list[str]:
     stems = [stem(Path(path).name) for path in paths]
     names = [Path(path).name for path in paths]
     stems = [name if short == BASELINE else short for short, name in zip(stems, names, strict=True)]
-    absolute = [Path(path).absolute() for path in paths]
-    shared_folder = os.path.commonpath([path.parent for path in absolute] or [Path()])
-    relative = [str(path.relative_to(shared_folder)) for path in absolute]
+    # The folders that all the paths share say nothing. On Windows, they need not even share a drive.
+    parts = [Path(path).absolute().parts for path in paths]
+    while len({own[0] for own in parts}) == 1 and min(map(len, parts)) > 1:
+        parts = [own[1:] for own in parts]
+    relative = [Path(*own).as_posix() for own in parts]
     for choice in (stems, names, relative):
         if len(set(choice)) == len(paths) and BASELINE not in choice:
             return choice

@@ -3,7 +3,9 @@
 import hashlib
 import platform
 import shutil
-import tempfile
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
@@ -23,6 +25,8 @@ from mlexp.runs.saved_model import SavedModel
 
 CONTENTS = "export.json"
 """The hash of each file that was written, by which an untouched export is known."""
+MADE_BY_USE = ("__pycache__/*.pyc", ".DS_Store")
+"""Files that appear when the model runs, or when macOS shows the folder."""
 LOADER = "mlexp.runs.handover.standalone"
 SCRIPT = f'''\
 """Predict from raw rows: python predict.py IN.csv OUT.csv"""
@@ -45,9 +49,8 @@ def export(run: Run, destination: Path) -> None:
     saved = SavedModel(*run.saved_model)
     try:
         _check_is_free(destination)
-        destination.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=destination.parent, prefix=".export-") as scratch:
-            draft = Path(scratch, "new")
+        with _scratch_folder(destination.parent) as scratch:
+            draft = scratch / "new"
             _write(run, saved, draft)
             # The folder itself stays, as it may be somebody's working directory.
             destination.mkdir(exist_ok=True)
@@ -61,6 +64,17 @@ def export(run: Run, destination: Path) -> None:
         raise UserError(message, place=str(destination)) from error
 
 
+@contextmanager
+def _scratch_folder(parent: Path) -> Iterator[Path]:
+    """Not one of `tempfile`'s: on Windows, files that leave those stay readable by their owner alone."""
+    scratch = parent / f".export-{uuid.uuid4().hex[:8]}"
+    scratch.mkdir(parents=True)
+    try:
+        yield scratch
+    finally:
+        shutil.rmtree(scratch)
+
+
 def _check_is_free(destination: Path) -> None:
     if not destination.exists():
         return
@@ -68,7 +82,7 @@ def _check_is_free(destination: Path) -> None:
         raise UserError("this is a file. Name a new folder.", place=str(destination))
     record = destination / CONTENTS
     if not record.is_file():
-        others = sorted(path.name for path in destination.iterdir())
+        others = sorted(path.name for path in destination.iterdir() if not _is_made_by_use(path))
     else:
         known = _recorded_hashes(record)
         others = [name for name, digest in _hashes(destination).items() if known.get(name) != digest]
@@ -80,6 +94,10 @@ def _check_is_free(destination: Path) -> None:
         raise UserError(message, place=str(destination))
 
 
+def _is_made_by_use(path: Path) -> bool:
+    return any(map(path.match, MADE_BY_USE))
+
+
 def _recorded_hashes(record: Path) -> dict[str, str]:
     try:
         return dict(read_json(record)["sha256"])
@@ -88,13 +106,13 @@ def _recorded_hashes(record: Path) -> dict[str, str]:
 
 
 def _hashes(folder: Path) -> dict[str, str]:
-    """Of everything in a folder, but for the record itself and Python's compiled modules."""
+    """Of everything in a folder, but for the record itself and the files that using it leaves."""
     hashes = {}
     for path in sorted(folder.rglob("*")):
         name = path.relative_to(folder).as_posix()
         if path.is_symlink() or not (path.is_file() or path.is_dir()):
             hashes[name] = "not a plain file"
-        elif path.is_file() and name != CONTENTS and not path.match("__pycache__/*.pyc"):
+        elif path.is_file() and name != CONTENTS and not _is_made_by_use(path):
             with path.open("rb") as file:
                 hashes[name] = hashlib.file_digest(file, "sha256").hexdigest()
     return hashes

@@ -1,20 +1,18 @@
 """The model card: what an exported model predicts, from which data, how well, and within which limits."""
 
-import re
 from collections.abc import Iterator
-from pathlib import PurePath
 from typing import Any
 
-from mlexp.config.addresses import is_address, public_address
 from mlexp.errors import listed
 from mlexp.registry.tasks import TASKS
 from mlexp.report.cells import visible
+from mlexp.report.papers import escape_markdown
 from mlexp.results.wording import number
+from mlexp.runs.paths import data_name
 from mlexp.runs.reasons.background import Background
 from mlexp.runs.run import Run
 
 MOST_COLUMNS = 200
-MARKUP = re.compile(r"([\\`*\[\]<>|&~]|(?<!\w)_|_(?!\w))")
 USAGE = """\
 In a new environment with Python {python}:
 
@@ -47,28 +45,21 @@ def _purpose(manifest: dict[str, Any]) -> str:
     if not TASKS[manifest["task"]].supervised:
         return "This model assigns each row to a cluster."
     target = manifest["layout"]["roles"]["target"]
-    classes = (
-        ""
-        if list(manifest["names"]) in ([], target)
-        else f" Its classes are {listed(manifest['names'], 30)}."
-    )
-    return f"This model predicts {listed(target, 30)} ({manifest['task']}).{classes}"
+    purpose = f"This model predicts {listed(target, 30)} ({manifest['task']})."
+    if list(manifest["names"]) in ([], target):  # numbers, or a column for each label
+        return purpose
+    return f"{purpose} Its classes are {listed(manifest['names'], 30)}."
 
 
 def _data(run: Run) -> list[str]:
     facts = run.folder.facts
-    files = [(_file_name(file["path"]), file["part"], file["sha256"]) for file in facts.get("data", [])]
+    files = [(data_name(file["path"]), file["part"], file["sha256"]) for file in facts.get("data", [])]
     origin = (
         f"The training data has {run.metrics['rows']:,} rows. "
         f"The model comes from the run {run.folder.path.name} of {facts['started'][:10]}, "
         f"made by mlexp {facts['versions']['mlexp']}."
     )
     return [_text(origin), _text(facts.get("note") or ""), _table(("File", "Part", "SHA-256"), files)]
-
-
-def _file_name(path: str) -> str:
-    """The folders on the author's machine are of no use to a reader."""
-    return public_address(path) if is_address(path) else PurePath(path).name
 
 
 def _columns(manifest: dict[str, Any], background: Background | None) -> list[str]:
@@ -130,7 +121,7 @@ def _limits(manifest: dict[str, Any]) -> Iterator[str]:
 
 def _text(words: object) -> str:
     """Users' text stays text in Markdown."""
-    return MARKUP.sub(r"\\\1", visible(" ".join(str(words).split())))
+    return escape_markdown(visible(" ".join(str(words).split())))
 
 
 def _bullets(sentences: Iterator[str]) -> str:
