@@ -164,11 +164,53 @@ def test_spans(tmp_path):
 
     write("gold.conll", "B-PER I-PER O B-LOC", "B-LOC O", "O B-PER")
     write("mine.conll", "B-PER O O B-LOC", "B-LOC O", "O O")
-    write("cut.conll", "B-PER O O", "B-LOC B-LOC O", "O O")
+    write("cut.conll", "B-PER I-PER O", "B-LOC O", "O O")
     run = mlexp.score("gold.conll", "mine.conll", "cut.conll", jobs=1)
     assert means(run, "span_f1")["mine"] == pytest.approx(2 * 2 / (4 + 3))
-    assert run.tables["per_span_type"].set_index("type")["f1"].to_dict() == {"LOC": 1, "PER": 0}
-    assert "sentence 1 has 3 tokens" in run.metrics["candidates"][1]["error"]
+    assert means(run, "span_f1")["cut"] == pytest.approx(2 * 2 / (4 + 2))
+    by_type = run.tables["per_span_type"].set_index("type")["f1"].to_dict()
+    assert by_type == pytest.approx({"LOC": 2 / 3, "PER": 2 / 3})
+    assert means(mlexp.compare(run, jobs=1), "span_f1") == means(run, "span_f1")
+
+
+def test_tagged_files_are_aligned_by_their_words(tmp_path):
+    random = np.random.default_rng(5)
+    words = ['"', *(f"w{number}" for number in range(30))]
+    gold = [[(random.choice(words), random.choice(CLASSES)) for _ in range(8)] for _ in range(25)]
+
+    def write(name, sentences, line="{number}\t{word}\t_\t{tag}" + "\t_" * 6):
+        blocks = [
+            "\n".join(
+                line.format(number=number, word=word, tag=tag) for number, (word, tag) in enumerate(one, 1)
+            )
+            for one in sentences
+        ]
+        (tmp_path / name).write_text("\n\n".join(blocks))
+        return name
+
+    files = [
+        write("gold.conllu", gold),
+        write("short.conllu", gold[:3] + gold[4:]),
+        write("joined.conllu", [[("together", "cat"), *gold[0][2:]], *gold[1:]]),
+        write("blank.conllu", [[(gold[0][0][0], "_"), *gold[0][1:]], *gold[1:]]),
+        write("resplit.txt", [gold[0] + gold[1], *gold[2:]], "{word} {tag}"),
+        write("columns.tsv", gold[1:], "{word}\t{tag}"),
+        write("ten.conll", gold),
+        write("other.conllu", gold[:5]),
+    ]
+    run = mlexp.score(*files, jobs=1, quiet=True)
+    wrong = {"short": 8, "joined": 2, "blank": 1, "resplit": 0, "columns": 8, "ten": 0}
+    expected = {name: 1 - count / 200 for name, count in wrong.items()}
+    assert means(run, "accuracy") == pytest.approx(expected | {"other": None})
+    y_true = [tag for sentence in gold for _, tag in sentence]
+    expected_f1 = metrics.f1_score(y_true, ["", *y_true[1:]], labels=CLASSES, average="macro")
+    assert means(run, "f1_macro")["blank"] == pytest.approx(expected_f1)
+    reported = {(one["code"], one["message"].partition(".")[0]) for one in run.metrics["findings"]}
+    assert {
+        ("unmatched-words", "short"),
+        ("unmatched-words", "joined"),
+        ("empty-predictions", "blank"),
+    } <= reported
 
 
 def test_generated_text_equals_sacrebleu():
@@ -186,3 +228,13 @@ def test_generated_text_equals_sacrebleu():
     run = scored(gold, ["first", "second"], mine=gold[["id"]].assign(output=mine).iloc[::-1])
     assert means(run, "bleu")["mine"] == pytest.approx(sacrebleu.corpus_bleu(mine, [first, second]).score)
     assert means(mlexp.compare(run, run.path, jobs=1), "chrf") == means(run, "chrf")
+
+
+def test_short_texts_equal_sacrebleu():
+    sacrebleu = pytest.importorskip("sacrebleu")
+    gold = pd.DataFrame({"first": ["ab", "a cat sat", "x"], "second": ["b a", "the cat", "no"]})
+    mine = ["abc d e", "cat", "yes"]
+    run = scored(gold, list(gold), {"metric": ["chrf", "bleu"]}, mine=pd.DataFrame({"prediction": mine}))
+    references = [list(gold["first"]), list(gold["second"])]
+    assert means(run, "chrf")["mine"] == pytest.approx(sacrebleu.corpus_chrf(mine, references).score)
+    assert means(run, "bleu")["mine"] == pytest.approx(sacrebleu.corpus_bleu(mine, references).score)

@@ -87,13 +87,13 @@ def _stored_fits(folder: RunFolder) -> dict[str, StudyFits]:
 
 
 def _revised(study_fits: StudyFits, reference: str | None, names: Sequence[str]) -> StudyFits:
-    metrics = [get_metric(name, Path.cwd()) for name in names] or study_fits.metrics
+    metrics = [get_metric(name, Path.cwd()) for name in names]
     for metric in metrics:
         check_metric(metric, study_fits.task, study_fits.truth)
     candidates = [candidate.name for candidate in [*study_fits.candidates, study_fits.baseline]]
     if reference not in (None, *candidates):
         raise no_such("candidate", reference, candidates, ("evaluation", "reference"))
-    return replace(study_fits, metrics=metrics, reference=reference)
+    return replace(study_fits, metrics=metrics or study_fits.metrics, reference=reference)
 
 
 def _page(name: str, result: Result) -> Page:

@@ -1,4 +1,4 @@
-"""Lining a file's rows up with the gold rows: by id where there is one, or else by position."""
+"""Lining a file's rows up with the gold rows: by id, by position, or by the words of a tagged text."""
 
 import re
 from collections.abc import Collection
@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from mlexp.data.convert import Converter
-from mlexp.data.dataset import Dataset
+from mlexp.data.dataset import WORD_COLUMNS, Dataset
 from mlexp.data.levels import level_key
 from mlexp.data.names import match_column
 from mlexp.data.table import Cells, RawTable, Rule, spelled
 from mlexp.errors import UserError, listed
+from mlexp.plan.submissions.alignment import UNMATCHED, align_words
 
 ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|idx|index|key|[gu]?uid|row|item))|.*[a-z](Id|ID)")
 UNNAMED = "c1"
@@ -25,15 +26,19 @@ class Matching:
     """How the rows of a file line up with the gold rows."""
 
     rows: np.ndarray
-    """For each gold row, its position in the file."""
+    """For each gold row, its position in the file. Only a word can be UNMATCHED."""
     id_columns: list[str]
     """The file's columns that say so. With none, the rows are in the same order."""
     doubts: list[str] = field(default_factory=list)
     """Without ids, any reasons to doubt that order."""
+    unmatched: str | None = None
+    """How the file's words differ from the gold words, if it was aligned by them."""
 
 
 def match_rows(gold: Dataset, table: RawTable) -> Matching:
-    """Raises a UserError unless the file has exactly one row for each gold row."""
+    """Raises a UserError unless the file has one row for each gold row, or most of the gold words."""
+    if (words := _words_to_align(gold, table)) is not None:
+        return _match_words(gold, words)
     pairs = _id_columns(gold, table)
     if not pairs:
         _check_same_order(gold, table)
@@ -84,13 +89,58 @@ def is_reordered(first: pd.Index, second: pd.Index) -> bool:
 
 def check_same_sentences(first: Any, second: Any, other_file: str) -> None:
     """Refuse sentences of other lengths. The arguments give the sentence of each token in two files."""
-    expected, found = (np.bincount(pd.factorize(as_keys(sentences))[0]) for sentences in (first, second))
+    expected, found = _lengths(first), _lengths(second)
     shared = min(len(expected), len(found))
     if len(differing := np.flatnonzero(expected[:shared] != found[:shared])):
         at = differing[0]
         raise UserError(
             f"sentence {at + 1:,} has {found[at]} tokens, and in {other_file} it has {expected[at]}."
         )
+
+
+def _words_to_align(gold: Dataset, table: RawTable) -> Cells | None:
+    """A tagged file's words, if its sentences are not as long as the gold ones."""
+    if not gold.sequence or not gold.word_column:
+        return None
+    columns = [name for name in table.columns if name != table.sequence]
+    names = (match_column(name, columns) for name in (gold.word_column, *WORD_COLUMNS))
+    name = next(filter(None, names), None)
+    if name is None or len(columns) == 1:  # a lone column holds the tags
+        return None
+    is_parallel = table.rows == len(gold.frame)
+    if is_parallel and table.sequence:
+        sentences = table.cells(table.sequence).strings.to_pandas()
+        is_parallel = np.array_equal(_lengths(sentences), _lengths(gold.frame[gold.sequence]))
+    return None if is_parallel else table.cells(name)
+
+
+def _match_words(gold: Dataset, cells: Cells) -> Matching:
+    gold_words, words = as_keys(gold.frame[gold.word_column]), as_keys(cells.strings.to_pandas())
+    rows = align_words(list(gold_words.str.casefold()), list(words.str.casefold()))
+    lacking = np.flatnonzero(rows == UNMATCHED)
+    if len(lacking) > len(rows) / 2:
+        raise UserError(
+            f"it has only {len(rows) - len(lacking):,} of the {len(rows):,} gold words in their order. "
+            "Tag the gold file's sentences, in its order."
+        )
+    differences = []
+    if len(lacking):
+        sentence = pd.factorize(gold.frame[gold.sequence])[0][lacking[0]] + 1
+        differences.append(
+            f"{len(lacking):,} of the {len(rows):,} gold words are missing or tokenised otherwise, and count "
+            f"as wrong. The first is {gold_words[lacking[0]]!r}, in sentence {sentence:,}."
+        )
+    if len(extra := np.setdiff1d(np.arange(len(words)), rows)):
+        differences.append(
+            f"{len(extra):,} of its words match no gold word, and are not scored. "
+            f"The first is {words[extra[0]]!r}, at {cells.place(extra[0])}."
+        )
+    return Matching(rows, [cells.name], unmatched=" ".join(differences) or None)
+
+
+def _lengths(sentences: Any) -> np.ndarray:
+    """How many tokens each sentence has, given the sentence of each token."""
+    return np.bincount(pd.factorize(as_keys(sentences))[0])
 
 
 def _counted_ids(ids: Collection[str]) -> str:

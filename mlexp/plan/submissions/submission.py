@@ -1,7 +1,8 @@
 """One file of predictions, read and lined up with the gold rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -19,6 +20,8 @@ from mlexp.plan.submissions.columns import PREDICTION_NAMES, PROBABILITY_NAMES
 from mlexp.plan.submissions.matching import ID_NAME, match_rows
 from mlexp.plan.submissions.sources import has_no_known_suffix
 from mlexp.plan.submissions.values import ValueReader
+
+TAGGED_FORMATS = ("conllu", "conll")
 
 
 @dataclass(frozen=True)
@@ -54,33 +57,71 @@ def _read_submission(
     name: str, source: Any, column: str | None, gold: Problem, config: DatasetConfig
 ) -> Submission:
     file = name if isinstance(source, pd.DataFrame) else str(source)
-    try:
-        table, files = _read_table(source, column, gold, config)
-        matching = match_rows(gold.dataset, table)
-        table = table.take(matching.rows)
-        if config.relabel:
-            table.columns |= {cells.name: relabelled(cells, config.relabel)[0] for cells in table.dense}
-        reader = ValueReader(gold, table, file, matching.id_columns, column)
-        predictions = reader.read()
-    except UserError as error:
-        place = error.place if error.place.startswith(file) else file
-        return Submission(name, file, error=f"{place}: {error.message}")
+    reading_faults, faults = [], []
+    for format_name in _formats(source, gold):
+        try:
+            table, files = _read_table(source, format_name, column, gold, config)
+        except UserError as error:
+            reading_faults.append(error)
+            continue
+        try:
+            return _lined_up(Submission(name, file), table, files, column, gold, config)
+        except UserError as error:
+            faults.append(error)
+    # A format in which the file could be read says most about what is wrong with it.
+    fault = faults[0] if faults else reading_faults[-1]
+    place = fault.place if fault.place.startswith(file) else file
+    return Submission(name, file, error=f"{place}: {fault.message}")
+
+
+def _formats(source: Any, gold: Problem) -> list[str | None]:
+    """The formats to try, in order. None leaves it to the file's name."""
+    gold_format = gold.dataset.layout["like"]["format"]
+    is_unnamed = has_no_known_suffix(source)
+    if gold.task.in_sequences and isinstance(source, str | Path):
+        # Tagged words come in ten columns or in two, under any of these names.
+        if is_unnamed and gold_format in TAGGED_FORMATS:
+            return [*TAGGED_FORMATS]
+        if is_unnamed or str(source).lower().endswith((".conllu", ".conll", ".tsv")):
+            return [None, *TAGGED_FORMATS]
+    if is_unnamed and gold_format in FORMATS and FORMATS[gold_format].is_inherited:
+        return [gold_format]
+    if is_unnamed and (gold_format == "lines" or gold.task.predicts == "text"):
+        return ["lines"]
+    return [None]
+
+
+def _lined_up(
+    submission: Submission,
+    table: RawTable,
+    files: Files,
+    column: str | None,
+    gold: Problem,
+    config: DatasetConfig,
+) -> Submission:
+    """The submission with the table's prediction for each gold row."""
+    file, matching = submission.file, match_rows(gold.dataset, table)
+    table = table.take(matching.rows)
+    if config.relabel:
+        table.columns |= {cells.name: relabelled(cells, config.relabel)[0] for cells in table.dense}
+    reader = ValueReader(gold, table, file, matching, column)
+    predictions = reader.read()
     matched_by = listed(map(repr, matching.id_columns)) or "position"
-    note = f"{files.notes[-1]} Scored {listed(map(repr, reader.used))}, matched by {matched_by}."
-    doubts = [Finding("matched-by-position", f"{file}: {doubt}") for doubt in matching.doubts]
-    return Submission(
-        name,
-        file,
-        predictions,
+    findings = [Finding("matched-by-position", f"{file}: {doubt}") for doubt in matching.doubts]
+    if matching.unmatched:
+        findings.append(Finding("unmatched-words", f"{file}: {matching.unmatched}"))
+    return replace(
+        submission,
+        predictions=predictions,
         names=tuple(reader.names),
-        notes=[note],
-        findings=[*doubts, *reader.findings],
+        notes=[f"{files.notes[-1]} Scored {listed(map(repr, reader.used))}, matched by {matched_by}."],
+        findings=[*findings, *reader.findings],
         records=files.records,
     )
 
 
 def _read_table(
-    source: Any, column: str | None, gold: Problem, config: DatasetConfig
+    source: Any, format_name: str | None, column: str | None, gold: Problem, config: DatasetConfig
 ) -> tuple[RawTable, Files]:
     dataset = gold.dataset
     known_names = [*dataset.target, *dataset.ids, *filter(None, [column]), *PREDICTION_NAMES]
@@ -90,12 +131,8 @@ def _read_table(
         files = Files(reading, named=known_names, target=dataset.target)
         return files.read(source, "predictions", ()), files
 
-    gold_format = dataset.layout["like"]["format"]
-    if has_no_known_suffix(source):
-        if gold_format in FORMATS and FORMATS[gold_format].is_inherited:
-            return read(format=gold_format)
-        if gold_format == "lines" or gold.task.predicts == "text":
-            return read(format="lines")
+    if format_name:
+        return read(format=format_name)
     table, files = read()
     if gold.task.predicts == "text" or table.sequence or isinstance(source, pd.DataFrame):
         return table, files

@@ -16,7 +16,9 @@ from mlexp.errors import UserError, listed
 from mlexp.estimators.least_cost import cheapest_classes
 from mlexp.page import Finding
 from mlexp.plan.submissions import columns as naming
-from mlexp.plan.submissions.matching import ID_NAME, UNNAMED, as_keys
+from mlexp.plan.submissions.alignment import UNMATCHED
+from mlexp.plan.submissions.matching import ID_NAME, UNNAMED, Matching, as_keys
+from mlexp.registry.metrics.classes import UNTAGGED
 from mlexp.registry.metrics.costs import cost_matrix
 
 SUM_TOLERANCE = 0.02
@@ -31,7 +33,7 @@ class ValueReader:
     gold: Problem
     table: RawTable
     file: str
-    id_columns: list[str]
+    matching: Matching
     column: str | None = None
     """The column of predictions, if the user named it."""
     names: list[str] = field(default_factory=list)
@@ -62,7 +64,7 @@ class ValueReader:
     def _own_columns(self) -> list[str]:
         """The columns that are neither ids nor among those of the gold file."""
         table, gold_columns = self.table, self.gold.dataset.types
-        columns = [name for name in table.columns if name not in (*self.id_columns, table.sequence)]
+        columns = [name for name in table.columns if name not in (*self.matching.id_columns, table.sequence)]
         if not table.header or len(columns) == 1:
             return columns
         columns = [name for name in columns if name != UNNAMED and not ID_NAME.fullmatch(name)]
@@ -135,6 +137,8 @@ class ValueReader:
             return Predictions(self._decided(scores), scores, probabilities=True)
 
         values = self._codes(column)
+        if UNTAGGED in self.names:  # those words have no probabilities
+            return Predictions(values)
         if by_class:
             return Predictions(values, self._probabilities(by_class), probabilities=True)
         lone = next((name for name in others if name.casefold() in naming.PROBABILITY_NAMES), None)
@@ -203,13 +207,28 @@ class ValueReader:
         rule = replace(self._rule(target), type="category")
         labels = Converter(remarks.append).levels(cells, rule)[0]
         self.findings += [Finding("respelled-labels", f"{self.file}: {remark}") for remark in remarks]
-        self._require(cells, labels.isna())
+        if not self.gold.task.in_sequences:
+            self._require(cells, labels.isna())
         return labels
 
     def _codes(self, column: str) -> np.ndarray:
-        labels = self._levels(column, self._target)
-        self._add_unknown(np.asarray(labels)[self.gold.truth.known])
-        return pd.Index(self.names).get_indexer(np.asarray(labels)).clip(0)
+        labels = np.asarray(self._levels(column, self._target), dtype=object)
+        is_untagged = pd.isna(labels) & self.gold.truth.known
+        self._add_unknown(labels[self.gold.truth.known & ~is_untagged])
+        if is_untagged.any():
+            self._report_blank_tags(column, is_untagged & (self.matching.rows != UNMATCHED))
+            self.names.append(UNTAGGED)
+            labels = np.where(is_untagged, UNTAGGED, labels)
+        return pd.Index(self.names).get_indexer(labels).clip(0)
+
+    def _report_blank_tags(self, column: str, is_blank: np.ndarray) -> None:
+        """A few words without a tag are wrong answers. If most have none, the column is the wrong one."""
+        if is_blank.sum() > self.gold.truth.known.sum() / 2:
+            self._require(self.table.cells(column), is_blank)
+        if len(rows := np.flatnonzero(is_blank)):
+            message = f"{self.file}: {len(rows):,} words have no tag, and count as wrong."
+            first = f"The first is at {self.table.place(rows[0])}."
+            self.findings.append(Finding("empty-predictions", f"{message} {first}"))
 
     def _add_unknown(self, labels: Sequence[str] | np.ndarray) -> None:
         """A few labels that no gold row has are wrong answers. If most are such, the spelling is at fault."""

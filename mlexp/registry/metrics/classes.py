@@ -10,6 +10,8 @@ from mlexp.registry.metrics.metric import ANY_CLASSES, ONE_CLASS_A_ROW, Blocks, 
 
 HITS, ACTUAL, PREDICTED, COVERED = range(4)
 """The rows of a tally. A macro average takes the classes whose `COVERED` is not zero."""
+UNTAGGED = "(untagged)"
+"""The prediction for a word that a scored file has no tag for. It is wrong, but is no class of its own."""
 
 type Ratio = Callable[[np.ndarray], np.ndarray]
 
@@ -51,7 +53,10 @@ def margins(truth: Truth, predictions: Predictions, blocks: Blocks) -> np.ndarra
     hits = outcomes[:, classes:]
     actual = outcomes[:, :classes] + hits
     predicted = blocks.count(predictions.values, classes)
-    return np.stack([hits, actual, predicted, actual + predicted], axis=1)
+    covered = actual + predicted
+    if UNTAGGED in truth.names:
+        covered[:, truth.names.index(UNTAGGED)] = 0
+    return np.stack([hits, actual, predicted, covered], axis=1)
 
 
 def positive_margins(truth: Truth, predictions: Predictions, blocks: Blocks) -> np.ndarray:

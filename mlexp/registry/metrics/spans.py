@@ -6,7 +6,7 @@ import numpy as np
 
 from mlexp.core.predictions import Predictions, Truth
 from mlexp.errors import listed
-from mlexp.registry.metrics.classes import f1
+from mlexp.registry.metrics.classes import UNTAGGED, f1
 from mlexp.registry.metrics.metric import ONE_CLASS_A_ROW, Blocks, Metric
 
 SPAN_TAG = re.compile(r"O|[BIMESLU]([-_].+)?")
@@ -15,7 +15,7 @@ SPAN_TAG = re.compile(r"O|[BIMESLU]([-_].+)?")
 
 def span_keys(tags: np.ndarray, truth: Truth) -> np.ndarray:
     """At each span's first row, a number that tells its last row and its type; elsewhere -1."""
-    prefixes = np.array([name[:1] for name in truth.names])
+    prefixes = np.array(["O" if name == UNTAGGED else name[:1] for name in truth.names])
     kind = np.unique([name[2:] for name in truth.names], return_inverse=True)[1][tags]
     inside = (prefixes != "O")[tags]
     may_go_on = np.isin(prefixes, ["B", "I", "M"])[tags]
