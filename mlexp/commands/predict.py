@@ -61,8 +61,6 @@ def predict_command(
 
 
 def _check_is_no_input(output: Path, files: list[dict[str, str]], run: Run) -> None:
-    if not output.expanduser().exists():
-        return
     tables = [run.path / f"{name}{output.suffix}" for name in ("predictions", *run.tables)]
     exports.check_is_no_input(output, [*(file["path"] for file in files), *tables])
 

@@ -152,43 +152,18 @@ def _leaderboard_columns(frame: pd.DataFrame) -> list[ShownColumn]:
             "candidate", [cell(name) for name in frame["candidate"]], importance=ESSENTIAL, bold=winner
         )
     ]
-    tests = []
-    for position, metric in enumerate(metrics_of(frame)):
-        means, intervals, deviations = score_cells(frame, metric)
-        header = visible(metric)
-        numbers = frame[metric].tolist()
-        if position > 0:
-            columns.append(
-                ShownColumn(header, means, numbers=numbers, importance=SECONDARY, intervals=intervals)
-            )
-        else:
-            standings = zip(means, frame["standing"], strict=True)
-            means = [standing if standing in (FAILED, SKIPPED) else mean for mean, standing in standings]
-            columns.append(ShownColumn(header, means, numbers=numbers, importance=ESSENTIAL, bold=winner))
-            columns.append(
-                ShownColumn(
-                    INTERVAL, intervals, numbers=frame[f"{metric}_low"].tolist(), importance=ESSENTIAL
-                )
-            )
-            if "behind_best" in frame:
-                columns += _race_columns(frame)
-            columns.append(
-                ShownColumn(
-                    "sd", deviations, numbers=list(frame.get(f"{metric}_sd", [])), importance=INCIDENTAL
-                )
-            )
+    metrics = metrics_of(frame)
+    if metrics:
+        columns += _ranking_columns(frame, metrics[0], winner)
+    for metric in metrics[1:]:
+        means, intervals, _ = score_cells(frame, metric)
+        columns.append(ShownColumn(visible(metric), means, frame[metric].tolist(), intervals=intervals))
+    for metric in metrics:
         if f"test_{metric}" in frame:
-            scores = frame[f"test_{metric}"]
-            cells = [fixed(score, decimals_for(numbers)) for score in scores]
-            tests.append(
-                ShownColumn(
-                    f"test {header}",
-                    cells,
-                    numbers=scores.tolist(),
-                    importance=SECONDARY if position else USEFUL,
-                )
-            )
-    columns += tests
+            scores, decimals = frame[f"test_{metric}"].tolist(), decimals_for(frame[metric])
+            cells = [fixed(score, decimals) for score in scores]
+            importance = USEFUL if metric == metrics[0] else SECONDARY
+            columns.append(ShownColumn(f"test {visible(metric)}", cells, scores, importance))
     if "p_adjusted" in frame:
         p_values = frame["p_adjusted"].tolist()
         columns.append(ShownColumn("p", [p_value(p) for p in p_values], numbers=p_values, importance=USEFUL))
@@ -198,6 +173,19 @@ def _leaderboard_columns(frame: pd.DataFrame) -> list[ShownColumn]:
             ShownColumn("seconds", [fixed(time, 1) for time in times], numbers=times, importance=INCIDENTAL)
         )
     return [column for column in columns if any(column.cells)]
+
+
+def _ranking_columns(frame: pd.DataFrame, metric: str, winner: frozenset[int]) -> list[ShownColumn]:
+    """The metric that ranks, with its interval and standard deviation."""
+    means, intervals, deviations = score_cells(frame, metric)
+    standings = zip(means, frame["standing"], strict=True)
+    means = [standing if standing in (FAILED, SKIPPED) else mean for mean, standing in standings]
+    return [
+        ShownColumn(visible(metric), means, frame[metric].tolist(), ESSENTIAL, bold=winner),
+        ShownColumn(INTERVAL, intervals, frame[f"{metric}_low"].tolist(), ESSENTIAL),
+        *(_race_columns(frame) if "behind_best" in frame else []),
+        ShownColumn("sd", deviations, list(frame.get(f"{metric}_sd", [])), INCIDENTAL),
+    ]
 
 
 def _race_columns(frame: pd.DataFrame) -> list[ShownColumn]:
@@ -233,16 +221,12 @@ def _data_set_columns(frame: pd.DataFrame, names_metric: bool) -> list[ShownColu
     return columns
 
 
-def _failed(frame: pd.DataFrame) -> list[bool]:
-    return [standing == FAILED for standing in frame["standing"]]
-
-
 def _failures(frame: pd.DataFrame) -> list[str]:
     """A line for each distinct reason."""
     if "error" not in frame:
         return []
     notes = []
-    for reason, names in frame[_failed(frame)].groupby("error", sort=False)["candidate"]:
+    for reason, names in frame[frame["standing"] == FAILED].groupby("error", sort=False)["candidate"]:
         others = f" and {len(names) - 1:,} more" if len(names) > 1 else ""
         notes.append(visible(f"{names.iloc[0]}{others} failed: {reason}"))
     return notes

@@ -1,5 +1,6 @@
 """Frames as Parquet files."""
 
+import json
 from pathlib import Path
 
 import pandas as pd
@@ -20,3 +21,8 @@ def read_frame(path: Path, filters: list[tuple[str, str, str]] | None = None) ->
             return pd.read_parquet(file, filters=filters)
     except (OSError, ValueError) as error:
         raise damaged(path, error) from error
+
+
+def stored_scheme(folder: Path) -> str:
+    """The name of the scheme that made the splits of the fits that are stored in this folder."""
+    return json.loads(read_frame(folder / "contest.parquet")["json"].iloc[0])["scheme"]

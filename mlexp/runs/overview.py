@@ -1,6 +1,5 @@
 """A run in one row: what was run on which data, and its best score."""
 
-import json
 from typing import Any
 
 from mlexp.errors import UserError, listed
@@ -55,8 +54,8 @@ def _dataset(facts: dict[str, Any], summary: dict[str, Any]) -> str | None:
 def _scheme(folder: RunFolder, summary: dict[str, Any]) -> str | None:
     names = [part["scheme"]["name"] for part in summary.get("datasets", [summary]) if "scheme" in part]
     if summary and not names:  # the stored fits name it too
-        from mlexp.runs.frames import read_frame
+        from mlexp.runs.frames import stored_scheme
 
         paths = [*folder.path.glob("contest.parquet"), *folder.path.glob("*/contest.parquet")]
-        names = [json.loads(read_frame(path)["json"].iloc[0])["scheme"] for path in paths]
+        names = [stored_scheme(path.parent) for path in paths]
     return ", ".join(dict.fromkeys(names)) or None

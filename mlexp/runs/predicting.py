@@ -10,14 +10,13 @@ import numpy as np
 import pandas as pd
 
 from mlexp.core.predictions import Predictions
-from mlexp.data.batches import Batch
 from mlexp.data.dataset import Dataset
 from mlexp.data.frame import with_integers
-from mlexp.data.table import Cells
 from mlexp.errors import UserError
 from mlexp.estimators.missing_spellings import with_trained_spellings
 from mlexp.runs import exports
 from mlexp.runs.intervals import HeldOutErrors
+from mlexp.runs.least_sure import LeastSure, with_raw_values
 from mlexp.runs.new_scores import NewScores
 from mlexp.runs.reasons.background import Background
 from mlexp.runs.reasons.table import MOST_REASONS, Reasons
@@ -88,6 +87,7 @@ class Predictor:
         self._background = background() if options.explain else None
         self._reasons: Reasons | None = None
         self._empty_sets = 0
+        self._decided_by_cost = 0
 
         self.batches = saved.batches(source)
         self.scores = NewScores(saved)
@@ -100,41 +100,32 @@ class Predictor:
 
     def frames(self, update: Callable[[int, int], None] = lambda done, total: None) -> Iterator[pd.DataFrame]:
         """The table, in parts. `update` is given the rows that are done, and their total."""
-        least_sure, order = pd.DataFrame(), np.empty((0, 2))
+        least_sure = LeastSure(self.saved, self._errors, self.options.least_sure or 0)
         done = 0
         for batch in self.batches:
-            dataset = with_trained_spellings(batch.dataset, self.saved.reader.spellings)
-            self.notes += [
-                note for note in dataset.notes[len(batch.dataset.notes) :] if note not in self.notes
-            ]
-            self.sentence_columns[:] = self.saved.sentence_columns(dataset)
+            dataset = self._prepared(batch.dataset)
 
             def show_progress(rows: int, done: int = done) -> None:
                 update(done + rows, self.batches.rows)
 
             predictions = self.saved.predict(dataset, show_progress)
-            if self.options.explain and self._background is None:
-                self._background = Background.of(dataset, self.saved.manifest["columns"])
-                self.warnings.append(
-                    "The run lacks its training data, so the new rows are their own background."
-                )
             self.scores.add(dataset, predictions)
             self.unseen_levels.add(dataset)
-            if not self.options.least_sure:
-                yield self._frame(dataset, predictions)
+            if self.options.least_sure:
+                rows, keys = least_sure.choose(dataset, predictions)
+                frame = self._frame_of_rows(dataset, predictions, rows)
+                shown = {*dataset.ids, *self.sentence_columns}
+                least_sure.add(with_raw_values(frame, batch.cells.take(rows), done + rows + 1, shown), keys)
             else:
-                keys = self._labelling_order(dataset, predictions)
-                rows = self._first(keys)
-                found = self._with_raw_values(
-                    self._frame_of_rows(dataset, predictions, rows), batch, rows, done
-                )
-                order = np.concatenate([order, keys[rows]])
-                kept = self._first(order)
-                candidates = pd.concat([least_sure, found]) if done else found
-                least_sure, order = candidates.iloc[kept].reset_index(drop=True), order[kept]
+                yield self._frame(dataset, predictions)
             done += len(dataset.frame)
         if self.options.least_sure:
-            yield least_sure
+            yield least_sure.frame
+        if self._decided_by_cost:
+            self.notes.append(
+                f"In {self._decided_by_cost:,} rows the prediction is not the likeliest class, "
+                "because some mistakes cost more than others."
+            )
         if self._empty_sets:
             self.notes.append(
                 f"{self._empty_sets:,} prediction sets are empty: no class is likely enough. These are the "
@@ -157,9 +148,21 @@ class Predictor:
         """What makes these predictions less reliable than the run's scores, as lines to print."""
         return [f"{finding.message} [{finding.code}]" for finding in self.unseen_levels.findings()]
 
+    def _prepared(self, as_read: Dataset) -> Dataset:
+        """A batch as the model takes it. The first one also settles what holds for all."""
+        dataset = with_trained_spellings(as_read, self.saved.reader.spellings)
+        self.notes += [note for note in dataset.notes[len(as_read.notes) :] if note not in self.notes]
+        self.sentence_columns[:] = self.saved.sentence_columns(dataset)
+        if self.options.explain and self._background is None:
+            self._background = Background.of(dataset, self.saved.manifest["columns"])
+            self.warnings.append("The run lacks its training data, so the new rows are their own background.")
+        return dataset
+
     def _frame(self, dataset: Dataset, predictions: Predictions) -> pd.DataFrame:
         options = self.options
         answers = self.saved.columns(predictions, options.top, options.labels_only)
+        if self.saved.manifest.get("costs") and predictions.probabilities and predictions.scores is not None:
+            self._decided_by_cost += int((predictions.values != predictions.scores.argmax(axis=1)).sum())
         if options.interval:
             answers |= self._errors.columns(self.saved, predictions, dataset.frame, options.interval)
             self._empty_sets += sum(not classes for classes in answers.get("prediction_set", ()))
@@ -175,27 +178,10 @@ class Predictor:
     def _start_reasons(self, count: int) -> Reasons:
         assert self._background
         reasons = Reasons(self.saved, self._background, count)
-        self.notes.append(f"Effects are in {reasons.outputs.unit}. A positive one raises the prediction.")
+        is_number = self.saved.task.family == "regression"
+        direction = "raises the prediction" if is_number else "speaks for what was predicted in its row"
+        self.notes.append(f"Effects are in {reasons.outputs.unit}. A positive one {direction}.")
         return reasons
-
-    def _labelling_order(self, dataset: Dataset, predictions: Predictions) -> np.ndarray:
-        """For each row, whether it has a label already, and how sure the model is."""
-        task, scores = self.saved.task, predictions.scores
-        if task.family == "regression" and len(self._errors):
-            sureness = -self._errors.expected_error(predictions, dataset.frame)
-        elif scores is None or scores.shape[1] < 2:
-            message = f"{self.saved.manifest['candidate']} does not say how sure it is."
-            raise UserError(message, place="--least-sure")
-        elif task.predicts == "labels":
-            sureness = np.abs(scores - (0.5 if predictions.probabilities else 0)).min(axis=1)
-        else:
-            second, first = np.partition(scores, -2, axis=1)[:, -2:].T
-            sureness = first - second
-        is_labelled = dataset.frame[dataset.target].notna().any(axis=1)
-        return np.column_stack([is_labelled, sureness])
-
-    def _first(self, keys: np.ndarray) -> np.ndarray:
-        return np.lexsort(keys.T[::-1])[: self.options.least_sure]
 
     def _frame_of_rows(self, dataset: Dataset, predictions: Predictions, rows: np.ndarray) -> pd.DataFrame:
         if self.saved.task.in_sequences:  # a word is explained by its neighbours
@@ -204,20 +190,3 @@ class Predictor:
         return self._frame(
             replace(dataset, frame=frame, parts={"train": np.arange(len(rows))}), predictions[rows]
         )
-
-    def _with_raw_values(
-        self, frame: pd.DataFrame, batch: Batch, rows: np.ndarray, before: int
-    ) -> pd.DataFrame:
-        """With each row's position in the input, from 1, and all its cells as the input has them."""
-        table, shown = batch.cells.take(rows), {*batch.dataset.ids, *self.sentence_columns}
-        raw = {
-            f"input_{name}" if name in (*frame, "row") else name: _as_written(table.cells(name))
-            for name in table.columns
-            if name not in shown
-        }
-        frame = frame.rename(columns={"row": "input_row"})
-        return pd.concat([pd.DataFrame({"row": before + rows + 1}), frame, pd.DataFrame(raw)], axis=1)
-
-
-def _as_written(cells: Cells) -> pd.Series:
-    return (cells.values if cells.is_numeric else cells.strings).to_pandas()

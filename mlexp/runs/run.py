@@ -2,7 +2,6 @@
 
 import html
 import io
-import json
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -129,11 +128,8 @@ class Run:
             return stored
         records = [file for file in self.folder.facts.get("data", []) if file["part"] == "train"]
         paths = [file.get("copy", file["path"]) for file in records]
-        if (
-            self.part
-            or not paths
-            or not all(path.startswith("sklearn:") or Path(path).exists() for path in paths)
-        ):
+        are_there = all(path.startswith("sklearn:") or Path(path).exists() for path in paths)
+        if self.part or not paths or not are_there:
             return None
         try:
             dataset = self.model[0].read(paths)
@@ -146,11 +142,11 @@ class Run:
     def interval_caveats(self, options: PredictOptions) -> list[str]:
         """Why intervals from this run may cover less than they promise."""
         from mlexp.registry.schemes import SCHEMES
-        from mlexp.runs.frames import read_frame
+        from mlexp.runs.frames import stored_scheme
 
         if not options.interval:
             return []
-        scheme = json.loads(read_frame(self.path / "contest.parquet")["json"].iloc[0])["scheme"]
+        scheme = stored_scheme(self.path)
         if scheme not in SCHEMES or not SCHEMES[scheme].ordered_in_time:
             return []
         return ["Intervals assume that new rows are like the held-out ones. Over time, they may cover less."]

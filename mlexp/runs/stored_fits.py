@@ -59,9 +59,10 @@ def _as_json(value: Any) -> Any:
 
 
 def _described(fit: Fit) -> dict[str, Any]:
-    said = fit.held_out
-    layout = said and {"scores": _score_kind(said), "per_row": list(said.per_row)}
-    return {"error": fit.error, "seconds": fit.seconds, "predictions": None if fit.error else layout}
+    layout = None
+    if fit.held_out and not fit.error:
+        layout = {"scores": _score_kind(fit.held_out), "per_row": list(fit.held_out.per_row)}
+    return {"error": fit.error, "seconds": fit.seconds, "predictions": layout}
 
 
 def _score_kind(predictions: Predictions) -> str | None:
@@ -100,8 +101,8 @@ def _predictions(study_fits: StudyFits, splits: list[Split], fits: dict[str, lis
     ]
     if not done:
         return pd.DataFrame(columns=["candidate", "part", "split", "row", "truth", "prediction"])
-    entries, positions, said = zip(*done, strict=True)
-    sizes = [len(predictions) for predictions in said]
+    entries, positions, held_out = zip(*done, strict=True)
+    sizes = [len(predictions) for predictions in held_out]
     rows = np.concatenate([splits[position].held_out for position in positions])
     parts = np.array([PARTS.index(splits[position].part) for position in positions], dtype=np.int8)
     numbers = np.array(positions, dtype=np.int32) % len(study_fits.splits)
@@ -110,17 +111,17 @@ def _predictions(study_fits: StudyFits, splits: list[Split], fits: dict[str, lis
         "part": pd.Categorical.from_codes(np.repeat(parts, sizes), PARTS),
         "split": np.repeat(numbers, sizes),
         "row": rows,
-        **spelled_answers(study_fits, rows, np.concatenate([predictions.values for predictions in said])),
-        **_extras(study_fits.truth.names, said),
+        **spelled_answers(study_fits, rows, np.concatenate([predictions.values for predictions in held_out])),
+        **_extras(study_fits.truth.names, held_out),
     }
     return pd.DataFrame(columns, copy=False)
 
 
-def _extras(names: Sequence[str], said: Sequence[Predictions]) -> dict[str, np.ndarray]:
+def _extras(names: Sequence[str], held_out: Sequence[Predictions]) -> dict[str, np.ndarray]:
     """Class scores and per-row measurements, missing where a model has none of the kind."""
     columns: dict[str, np.ndarray] = {}
-    start, total = 0, sum(map(len, said))
-    for predictions in said:
+    start, total = 0, sum(map(len, held_out))
+    for predictions in held_out:
         own = dict(predictions.per_row)
         if predictions.scores is not None:
             own |= zip(_score_columns(_score_kind(predictions), names), predictions.scores.T, strict=True)
@@ -194,12 +195,12 @@ def _read_fits(
     for name, entry in entries.items():
         fits = []
         for fit, split in zip(entry["fits"], splits, strict=True):
-            said = None
+            predictions = None
             if layout := fit["predictions"]:
-                rows, kind = slice(start, start := start + len(split.held_out)), layout["scores"]
+                rows = slice(start, start + len(split.held_out))
+                start, kind = rows.stop, layout["scores"]
                 per_row = {column: frame[column].to_numpy()[rows] for column in layout["per_row"]}
-                said = Predictions(
-                    values[rows], scores[kind][rows] if kind else None, kind == "probability", per_row
-                )
-            fits.append(Fit(said, error=fit["error"], seconds=fit["seconds"]))
+                own_scores = scores[kind][rows] if kind else None
+                predictions = Predictions(values[rows], own_scores, kind == "probability", per_row)
+            fits.append(Fit(predictions, error=fit["error"], seconds=fit["seconds"]))
         yield name, fits

@@ -151,9 +151,8 @@ def _annotators_of(
         barred = {*find_columns([*id_columns, *config.ignore], table.columns), who, table.sequence}
         columns = [column for column in table.columns if column not in barred]
         columns = [column for column in columns if column != UNNAMED or not table.header]
-        columns = [
-            column for column in columns if infer(table.cells(column), silently).type != "text"
-        ] or columns
+        not_texts = [column for column in columns if infer(table.cells(column), silently).type != "text"]
+        columns = not_texts or columns
     if len(columns) != 1 and (who or file_count > 1):
         raise UserError(f"name the one column of labels with --target. It has {listed(table.columns)}.")
     if who:
@@ -194,10 +193,8 @@ def _ratings(
     parts, findings = [], []
     known = list(order)
     for one in annotators:
-        cells, remarks = (
-            relabelled(one.labels, config.relabel)[0] if config.relabel else one.labels,
-            list[str](),
-        )
+        cells = relabelled(one.labels, config.relabel)[0] if config.relabel else one.labels
+        remarks: list[str] = []
         if infer(cells, silently).type == "number" and not order:
             labels = pd.Series(Converter().numbers(cells, NUMBERS)[0]).map(spelled, na_action="ignore")
         else:
@@ -212,7 +209,14 @@ def _ratings(
             message = f"{known[len(order)]!r} is not one of the levels under `types`: {listed(order)}."
             raise UserError(message, place=one.file)
     ratings = pd.concat(parts, ignore_index=True)
+    return ratings, findings + _label_findings(annotators, parts, ratings, len(ids))
 
+
+def _label_findings(
+    annotators: list[Annotator], parts: list[pd.DataFrame], ratings: pd.DataFrame, items: int
+) -> list[Finding]:
+    """Who has labels that nobody else uses, and who skipped items. `parts` are each one's ratings."""
+    findings = []
     users = ratings.groupby("label")["annotator"].nunique()
     for one, part in zip(annotators, parts, strict=True):
         who = one.file if len({other.file for other in annotators}) > 1 else f"{one.name} in {one.file}"
@@ -224,9 +228,9 @@ def _ratings(
             )
     counts = [len(part) for part in parts]
     partial = [
-        f"{one.name} ({count:,})" for one, count in zip(annotators, counts, strict=True) if count < len(ids)
+        f"{one.name} ({count:,})" for one, count in zip(annotators, counts, strict=True) if count < items
     ]
     if partial:
-        message = f"Of {len(ids):,} items, fewer were labelled by {listed(partial)}."
+        message = f"Of {items:,} items, fewer were labelled by {listed(partial)}."
         findings.append(Finding("missing-labels", f"{message} An item counts if it has two labels or more."))
-    return ratings, findings
+    return findings

@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Iterable
+from functools import cache
 from importlib.metadata import packages_distributions, version
 from pathlib import Path
 from typing import Any
@@ -47,11 +48,17 @@ def follow_imports(names: Iterable[str]) -> tuple[set[Path], set[str]]:
                 continue
             files.add(file)
             package = list(file.parent.relative_to(ROOT).parts)
-            imported = imported_names(file.read_bytes(), package)
+            imported = _imports_of(file)
             wanted += imported
             if GATHERER in imported:
                 wanted += [".".join([*package, module.stem]) for module in stem.glob("[!_]*")]
     return files, packages
+
+
+@cache
+def _imports_of(file: Path) -> tuple[str, ...]:
+    """Cached, as an export follows the imports from three starting points."""
+    return tuple(imported_names(file.read_bytes(), list(file.parent.relative_to(ROOT).parts)))
 
 
 def requirements(of_model: set[str], of_reading: set[str]) -> list[str]:

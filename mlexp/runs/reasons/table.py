@@ -56,9 +56,8 @@ class Reasons:
             }
         if task.predicts == "labels":
             chosen = (predictions.values if predictions.scores is None else predictions.scores).argmax(axis=1)
-            return {"explained_label": pd.array(names, dtype="str").take(chosen)} | self._table(
-                dataset, chosen
-            )
+            labels = pd.array(names, dtype="str").take(chosen)
+            return {"explained_label": labels} | self._table(dataset, chosen)
         if task.predicts == "number":
             return self._table(dataset, np.zeros(len(predictions), dtype=int))
         return self._table(dataset, predictions.values.astype(int))

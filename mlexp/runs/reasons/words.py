@@ -168,9 +168,8 @@ def neighbour_effects(
         columns = {name: _hiding(rows[name], hidden) for name in inputs}
         return outputs.of_rows(rows.assign(**columns), chosen)
 
-    forward = np.diff(
-        [base := with_only(range(0))] + [with_only(range(n + 1)) for n in range(WINDOW)], axis=0
-    )
+    base = with_only(range(0))
+    forward = np.diff([base] + [with_only(range(n + 1)) for n in range(WINDOW)], axis=0)
     backward = -np.diff([with_only(range(n, WINDOW)) for n in range(WINDOW)] + [base], axis=0)
     by_phase = (forward + backward) / 2
     effects: list[Effects] = [{} for _ in range(len(rows))]
