@@ -61,7 +61,22 @@ def test_the_folder_predicts_with_its_own_code(run, tmp_path):
     card = (tmp_path / "out/MODEL_CARD.md").read_text()
     assert r"| \<b\>\|shop | category |" in card
     assert f"{run.metrics['candidates'][0]['scores']['accuracy']['mean']:.3f}" in card
+    (tmp_path / "out/.DS_Store").touch()
     export(run, tmp_path / "out")  # having been used, it is still an untouched export
+
+
+def test_the_card_says_how_costs_decide(run, tmp_path):
+    rows = pd.read_csv(run.path.parents[1] / "rows.csv").assign(day=pd.date_range("2020-01-01", periods=120))
+    config = {
+        "dataset": {"path": rows, "target": "y"},
+        "model": "logistic_regression",
+        "evaluation": {"costs": {"yes": {"no": 4}}},
+    }
+    export(mlexp.train(config, runs_dir=tmp_path / "runs", jobs=1, quiet=True), tmp_path / "out")
+    card = (tmp_path / "out/MODEL_CARD.md").read_text()
+    assert "probability is above 0.200" in card
+    assert "| yes | no | 4 |" in card
+    assert "| no | yes |" not in card
 
 
 @pytest.mark.parametrize("name", ["notes.txt", "predict.py", "model/notes.txt", "export.json"])

@@ -3,16 +3,19 @@
 from collections.abc import Iterator
 from typing import Any
 
+import pandas as pd
+
+from mlexp.data.times import as_clock
 from mlexp.errors import listed
 from mlexp.registry.tasks import TASKS
-from mlexp.report.cells import visible
+from mlexp.report.cells import cell, visible
 from mlexp.report.papers import escape_markdown
 from mlexp.results.wording import number
 from mlexp.runs.paths import data_name
 from mlexp.runs.reasons.background import Background
 from mlexp.runs.run import Run
 
-MOST_COLUMNS = 200
+MOST_ROWS = 200
 USAGE = """\
 In a new environment with Python {python}:
 
@@ -29,15 +32,21 @@ def model_card(run: Run, python: str, background: Background | None) -> str:
     manifest = run.saved_model[1]
     sections = {
         "Use": [USAGE.format(python=python)],
+        "Decisions": _decisions(run, manifest),
         "Data": _data(run),
         "Columns": _columns(manifest, background),
         "Score": _score(run, manifest),
         "Findings": [_bullets(f"{finding.message} ({finding.code})" for finding in run.page.findings)],
         "Limits": [_bullets(_limits(manifest))],
     }
-    blocks = [f"# Model card: {_text(manifest['candidate'])}", _text(_purpose(manifest))]
+    blocks = [
+        f"# Model card: {_text(manifest['candidate'])}",
+        _text(_purpose(manifest)),
+        _text(run.page.plain_answer),
+    ]
     for title, paragraphs in sections.items():
-        blocks += [f"## {title}", *paragraphs]
+        if paragraphs:
+            blocks += [f"## {title}", *paragraphs]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
@@ -49,6 +58,25 @@ def _purpose(manifest: dict[str, Any]) -> str:
     if list(manifest["names"]) in ([], target):  # numbers, or a column for each label
         return purpose
     return f"{purpose} Its classes are {listed(manifest['names'], 30)}."
+
+
+def _decisions(run: Run, manifest: dict[str, Any]) -> list[str]:
+    """Why a prediction may not be the likeliest class."""
+    paragraphs = [_text(table.caption) for table in run.page.tables if table.name == "decision_threshold"]
+    if costs := manifest.get("costs"):
+        names = manifest["names"]
+        rows = [
+            (true, predicted, f"{cost:g}")
+            for true, of_true in zip(names, costs, strict=True)
+            for predicted, cost in zip(names, of_true, strict=True)
+            if cost != (true != predicted)
+        ]
+        paragraphs += [
+            "Some mistakes cost more than others, so a prediction may not be the likeliest class. "
+            "A mistake costs 1 and a right answer 0, except for these:",
+            _table(("True class", "Predicted class", "Cost"), rows[:MOST_ROWS]),
+        ]
+    return paragraphs
 
 
 def _data(run: Run) -> list[str]:
@@ -64,10 +92,8 @@ def _data(run: Run) -> list[str]:
 
 def _columns(manifest: dict[str, Any], background: Background | None) -> list[str]:
     names, rules = manifest["columns"], manifest["layout"]["rules"]
-    rows = [
-        (name, rules[name]["type"], _usual(name, rules[name], background)) for name in names[:MOST_COLUMNS]
-    ]
-    more = f"model/model.json lists all {len(names):,}." if len(names) > MOST_COLUMNS else ""
+    rows = [(name, rules[name]["type"], _usual(name, rules[name], background)) for name in names[:MOST_ROWS]]
+    more = f"model/model.json lists all {len(names):,}." if len(names) > MOST_ROWS else ""
     introduction = "New rows need these columns, in any order, written as in the training file."
     return [introduction, _table(("Column", "Type", "Usual values"), rows), more]
 
@@ -75,9 +101,14 @@ def _columns(manifest: dict[str, Any], background: Background | None) -> list[st
 def _usual(name: str, rule: dict[str, Any], background: Background | None) -> str:
     values = background.columns.get(name, {}).get("values", []) if background else rule.get("levels", [])
     values = [value for value in values if value is not None]
-    if not values or rule["type"] == "date":
-        return ""
-    return listed(values) if isinstance(values[0], str) else f"{min(values):,.6g} to {max(values):,.6g}"
+    if not values or isinstance(values[0], str):
+        return listed(values)
+    ends = min(values), max(values)
+    if rule["type"] == "date":
+        return " to ".join(f"{pd.Timestamp(int(end), unit='us'):%Y-%m-%d}" for end in ends)
+    if rule["type"] == "time_of_day":
+        return " to ".join(map(as_clock, ends))
+    return " to ".join(map(cell, ends))
 
 
 def _score(run: Run, manifest: dict[str, Any]) -> list[str]:
