@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import yaml
 
 import mlexp
 from mlexp.commands.runs.verify import verify_run
@@ -53,6 +54,14 @@ def test_a_run_that_moved_with_its_data_is_verified_and_left_alone(project):
     before = sorted(project.rglob("*"))
     assert verify(project) == {"data": [], "versions": [], "numbers": []}
     assert sorted(project.rglob("*")) == before
+
+
+def test_a_run_from_windows_finds_its_data(project):
+    (config,) = project.glob("runs/*/config.yaml")
+    content = yaml.safe_load(config.read_text())
+    content["dataset"]["path"] = r"C:\Users\ann\study\data\penguins.csv"
+    config.write_text(yaml.safe_dump(content, sort_keys=False))
+    assert verify(project) == {"data": [], "versions": [], "numbers": []}
 
 
 def test_edited_data_changes_the_numbers(project):
