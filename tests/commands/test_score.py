@@ -195,7 +195,7 @@ def test_tagged_files_are_aligned_by_their_words(tmp_path):
         write("blank.conllu", [[(gold[0][0][0], "_"), *gold[0][1:]], *gold[1:]]),
         write("resplit.txt", [gold[0] + gold[1], *gold[2:]], "{word} {tag}"),
         write("columns.tsv", gold[1:], "{word}\t{tag}"),
-        write("ten.conll", gold),
+        write("ten.conll", [[(word, tag.upper()) for word, tag in one] for one in gold]),
         write("other.conllu", gold[:5]),
     ]
     run = mlexp.score(*files, jobs=1, quiet=True)

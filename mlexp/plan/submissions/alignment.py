@@ -44,15 +44,18 @@ def _equal_runs(gold: list[str], words: list[str]) -> list[tuple[int, int, int]]
 
 
 def _anchors(gold: list[str], words: list[str]) -> list[Anchor]:
-    """The middle word of each trigram that occurs once in each file, in the gold order."""
-    in_gold, in_file = _unique_trigrams(gold), _unique_trigrams(words)
-    return [(position, in_file[trigram]) for trigram, position in in_gold.items() if trigram in in_file]
+    """The words of each trigram that occurs once in each file, in the gold order."""
+    in_file, anchors = _unique_trigrams(words), {}
+    for trigram, start in _unique_trigrams(gold).items():
+        if trigram in in_file:
+            anchors |= {start + offset: in_file[trigram] + offset for offset in range(3)}
+    return sorted(anchors.items())
 
 
 def _unique_trigrams(words: list[str]) -> dict[tuple[str, str, str], int]:
     trigrams = list(zip(words, words[1:], words[2:], strict=False))
     counts = Counter(trigrams)
-    return {trigram: middle for middle, trigram in enumerate(trigrams, start=1) if counts[trigram] == 1}
+    return {trigram: start for start, trigram in enumerate(trigrams) if counts[trigram] == 1}
 
 
 def _longest_in_order(anchors: list[Anchor]) -> list[Anchor]:

@@ -10,6 +10,7 @@ from mlexp.core.predictions import Predictions
 from mlexp.core.problem import Problem
 from mlexp.data.convert import Converter
 from mlexp.data.infer import NUMBERS
+from mlexp.data.levels import level_key
 from mlexp.data.names import find_column, match_column
 from mlexp.data.table import Cells, RawTable, Rule
 from mlexp.errors import UserError, listed
@@ -205,6 +206,11 @@ class ValueReader:
         """The labels in the gold file's spelling. Any that were spelled otherwise are reported."""
         cells, remarks = self._cells(column), list[str]()
         rule = replace(self._rule(target), type="category")
+        if self.gold.task.in_sequences:
+            # Tags are read as written, but case only matters if it tells two gold tags apart.
+            names = self.gold.truth.names
+            if len(set(map(level_key, names))) == len(names):
+                rule = replace(rule, levels=names, keeps_case=False, verbatim=False)
         labels = Converter(remarks.append).levels(cells, rule)[0]
         self.findings += [Finding("respelled-labels", f"{self.file}: {remark}") for remark in remarks]
         if not self.gold.task.in_sequences:

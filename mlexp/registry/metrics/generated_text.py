@@ -36,7 +36,7 @@ def _bleu(sums: np.ndarray) -> np.ndarray:
     from sacrebleu.metrics import BLEU
 
     scores = []
-    for length, reference_length, *ngrams in sums.tolist():
+    for length, reference_length, *ngrams in sums.round().astype(int).tolist():
         matches, totals = ngrams[: len(ngrams) // 2], ngrams[len(ngrams) // 2 :]
         scores.append(BLEU.compute_bleu(matches, totals, length, reference_length, smooth_method="exp").score)
     return np.array(scores)
