@@ -3,9 +3,11 @@
 The saved model has usually seen every row, so a column that it merely memorised would seem to help it.
 """
 
+import math
 import time
 import warnings
 from dataclasses import dataclass, replace
+from itertools import batched
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,9 +19,10 @@ from mlexp.core.fit import NO_ROWS, Split
 from mlexp.core.predictions import Predictions, Truth
 from mlexp.engine.budget import SECONDS_FOR_REPORT, OutOfTime
 from mlexp.engine.jobs import Request
+from mlexp.engine.workers import parallel_map
 from mlexp.page import Table
 from mlexp.stats.intervals import critical_t
-from mlexp.views.inspection.explanations.importance import COPIES_AT_ONCE, predict_shuffled
+from mlexp.views.inspection.explanations.importance import predict_shuffled
 from mlexp.views.inspection.explanations.probe import NotApplicable, Probe
 
 if TYPE_CHECKING:
@@ -32,9 +35,11 @@ MOST_TRAINING_ROWS = 5000
 FEWEST_ROWS, USUAL_ROWS, MOST_ROWS = 10, 200, 2000
 MOST_SHUFFLES = 3
 REPORT_ROWS = 20
-PREDICTIONS = 16_000
+PREDICTIONS = 8000
 PREDICTIONS_WITH_TEXT = 4000
 """How many rows to predict in all, over the columns and shuffles."""
+BATCH_SAVING = 0.5
+"""Copies of the rows are predicted several at a time, which takes about this share of the time."""
 LEAST_TRAINING_SHARE = 2 / 3
 SHARE_OF_RUN, LEAST_SECONDS = 0.1, 4
 """It may take this share of the time of all the candidates' fits, or else these seconds."""
@@ -56,10 +61,10 @@ class ShuffleLimits:
         deadline = budget.end - SECONDS_FOR_REPORT if budget else None
         return cls(max(LEAST_SECONDS, SHARE_OF_RUN * spent), deadline)
 
-    def require(self, seconds: float, spent: float = 0) -> None:
+    def require(self, seconds: float) -> None:
         """Raise OutOfTime unless there are so many seconds left."""
         is_late = self.deadline is not None and time.monotonic() + seconds > self.deadline
-        if is_late or spent + seconds > self.seconds:
+        if is_late or seconds > self.seconds:
             raise OutOfTime
 
 
@@ -179,17 +184,23 @@ def _increases_in_error(
 
     random = np.random.default_rng(probe.winner.problem.seed)
     orders = [random.permutation(len(rows)) for _ in range(shuffles)]
-    increases = np.zeros((len(columns), len(rows)))
+
+    def shuffled_errors(some: list[str]) -> np.ndarray:
+        each = [errors(predictions) for predictions in predict_shuffled(probe, model, frame, some, orders)]
+        return np.reshape(each, (len(some), shuffles, len(rows))).mean(axis=1)
+
+    assert probe.winner.engine and probe.winner.blueprint
+    # Code from elsewhere may have threads that do not survive a fork.
+    cores = 1 if probe.winner.blueprint.foreign else probe.winner.engine.resources.cores
     # One thread, as in every fit. The model's warnings were reported with its held-out predictions.
     with threadpool_limits(limits=1), warnings.catch_warnings(action="ignore"):
         try:
             allowance.require(0)
             started = time.process_time()  # unlike the clock, it does not depend on what else is running
             intact = errors(probe.predict(model, frame))
-            allowance.require(COPIES_AT_ONCE * (time.process_time() - started))
-            for position, predictions in enumerate(predict_shuffled(probe, model, frame, columns, orders)):
-                increases[position // shuffles] += (errors(predictions) - intact) / shuffles
-                allowance.require(0, spent=time.process_time() - started)
+            allowance.require((time.process_time() - started) * len(columns) * shuffles * BATCH_SAVING)
+            parts = [list(part) for part in batched(columns, math.ceil(len(columns) / cores), strict=False)]
+            increases = np.vstack(parallel_map(shuffled_errors, parts, cores)) - intact
         except OutOfTime:
             raise
         except Exception as error:  # a user's own step may refuse the rows that shuffling makes
