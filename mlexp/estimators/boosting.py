@@ -80,7 +80,7 @@ class Boosting(BaseEstimator):
 
     def library_parameters(self) -> dict[str, Any]:
         """The parameters that the library is given as they are."""
-        ours = ("n_estimators", "learning_rate", "max_rounds", "class_weight")
+        ours = ("n_estimators", "learning_rate", "max_rounds", "pairs", "class_weight")
         given = self.get_params().items()
         return {name: value for name, value in given if name not in ours and value is not None}
 
@@ -95,6 +95,7 @@ class Boosting(BaseEstimator):
         self.categorical_ = np.flatnonzero(is_category).tolist()
         X, y = validate_data(self, _with_codes(X), y, **INPUT)
         rows = self.encoded(Rows(X, y, row_weights(sample_weight, len(y))))
+        rows = self.with_more_features(rows)
         self.n_rounds_, self.learning_rate_ = self._schedule(rows)
         self.booster_ = self.train(rows, self.n_rounds_, self.learning_rate_)
         return self
@@ -102,6 +103,10 @@ class Boosting(BaseEstimator):
     def encoded(self, rows: Rows) -> Rows:
         """The rows with the target as the library needs it."""
         raise NotImplementedError
+
+    def with_more_features(self, rows: Rows) -> Rows:
+        """The rows with any features that the model makes for itself."""
+        return rows
 
     def _schedule(self, rows: Rows) -> tuple[int, float]:
         """The number of rounds and the learning rate."""

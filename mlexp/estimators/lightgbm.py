@@ -1,9 +1,12 @@
 """LightGBM, fitted on one thread and with the same trees on every run."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
 from annotated_types import Ge, Le
+from scipy import sparse
 
 from mlexp.estimators.boosting import (
     PATIENCE,
@@ -16,14 +19,22 @@ from mlexp.estimators.boosting import (
     Rows,
     Share,
 )
+from mlexp.estimators.number_pairs import NumberPair, all_pairs, with_pairs
 
 ROWS_WORTH_THREADS = 20_000
 ROWS_PER_SMALLEST_LEAF = 25
 """With the usual 20 rows to a leaf, a small table could hardly be split."""
+MOST_PAIRED_NUMBERS = 8
+ROWS_TO_CHOOSE_PAIRS, ROUNDS_TO_CHOOSE_PAIRS, RATE_TO_CHOOSE_PAIRS = 3000, 15, 0.3
 
 
 class LightGBM(Boosting):
-    """The parameters have the names and meanings of `lightgbm.LGBMModel`'s."""
+    """The parameters have the names and meanings of `lightgbm.LGBMModel`'s, but for `pairs`.
+
+    That adds so many differences, ratios and products of two numbers: those that a short trial uses most.
+    """
+
+    pairs_: Sequence[NumberPair] = ()
 
     def __init__(
         self,
@@ -40,6 +51,7 @@ class LightGBM(Boosting):
         reg_lambda: Penalty = 1.0,
         extra_trees: bool = False,
         max_bin: Annotated[int, Ge(2)] = 255,
+        pairs: Annotated[int, Ge(0)] = 0,
         class_weight: Literal["balanced"] | dict[Any, float] | None = None,
         random_state: int | None = None,
     ) -> None:
@@ -56,8 +68,29 @@ class LightGBM(Boosting):
         self.reg_lambda = reg_lambda
         self.extra_trees = extra_trees
         self.max_bin = max_bin
+        self.pairs = pairs
         self.class_weight = class_weight
         self.random_state = random_state
+
+    def with_more_features(self, rows: Rows) -> Rows:
+        self.pairs_ = self._best_pairs(rows) if self.pairs and not sparse.issparse(rows.X) else ()
+        return replace(rows, X=with_pairs(rows.X, self.pairs_))
+
+    def _best_pairs(self, rows: Rows) -> list[NumberPair]:
+        sample = rows[
+            np.random.default_rng(self.random_state).permutation(len(rows.y))[:ROWS_TO_CHOOSE_PAIRS]
+        ]
+        numbers = [
+            int(position)
+            for position in np.argsort(-self._trial_gains(sample), kind="stable")
+            if position not in self.categorical_ and len(np.unique(sample.X[:, position])) > 2
+        ]
+        pairs = all_pairs(numbers[:MOST_PAIRED_NUMBERS])
+        gains = self._trial_gains(replace(sample, X=with_pairs(sample.X, pairs)))[rows.X.shape[1] :]
+        return [pairs[position] for position in np.argsort(-gains, kind="stable")[: self.pairs]]
+
+    def _trial_gains(self, rows: Rows) -> np.ndarray:
+        return self.train(rows, ROUNDS_TO_CHOOSE_PAIRS, RATE_TO_CHOOSE_PAIRS).feature_importance("gain")
 
     def train(self, rows: Rows, rounds: int, learning_rate: float) -> Any:
         import lightgbm
@@ -81,10 +114,14 @@ class LightGBM(Boosting):
     def raw_scores(self, X: Any, rounds: int) -> np.ndarray:
         # 0 leaves the number to OpenMP, which the engine holds at one. No prediction depends on it.
         threads = 0 if X.shape[0] >= ROWS_WORTH_THREADS else 1
+        X = with_pairs(X, self.pairs_)
         return self.booster_.predict(X, num_iteration=rounds, raw_score=True, num_threads=threads)
 
     def gains(self) -> np.ndarray:
-        return self.booster_.feature_importance("gain")
+        gains, of_pairs = np.split(self.booster_.feature_importance("gain"), [self.n_features_in_])
+        for pair, gain in zip(self.pairs_, of_pairs, strict=True):
+            gains[[pair.first, pair.second]] += gain / 2
+        return gains
 
     def _dataset(self, rows: Rows) -> Any:
         import lightgbm

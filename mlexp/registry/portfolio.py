@@ -27,6 +27,7 @@ SMOOTH_NETWORK = {"type": "network", "ramps": 0, "epochs": 60, "weight_decay": 0
 WIDER = {"hidden_layer_sizes": [192, 128], "weight_decay": 0.2}
 SMALL_TREES = {"type": "lightgbm", "num_leaves": 6, "colsample_bynode": 0.3, "subsample": 0.8}
 LARGE_TREES = {"type": "lightgbm", "min_child_samples": 10, "colsample_bynode": 0.5}
+PAIRED_TREES = LARGE_TREES | {"pairs": 12}
 RANDOM_TREES = {
     "type": "lightgbm",
     "extra_trees": True,
@@ -53,6 +54,7 @@ def portfolio(problem: Problem) -> Members:
         "extra_trees": _forest(problem),
         "network_smooth": SMOOTH_NETWORK | (WIDER if classes >= MANY_CLASSES else {}),
         "lightgbm_random": RANDOM_TREES,
+        "lightgbm_pairs": PAIRED_TREES,
         "lightgbm_small": SMALL_TREES,
     }
     if _rows(problem) < ROWS_OF_A_TINY_TABLE:
@@ -65,8 +67,11 @@ def portfolio(problem: Problem) -> Members:
     for fewest_rows, rounds in MOST_ROUNDS_FROM_ROWS.items():
         if _rows(problem) >= fewest_rows:
             members["lightgbm"] = LARGE_TREES | {"num_leaves": 63, "max_rounds": rounds}
-    if classes > 2 or _rows(problem) >= min(MOST_ROUNDS_FROM_ROWS):
+    is_large = _rows(problem) >= min(MOST_ROUNDS_FROM_ROWS)
+    if classes > 2 or is_large:
         del members["lightgbm_small"]
+    if classes >= MANY_CLASSES or is_large or _amounts(problem) < 2:
+        del members["lightgbm_pairs"]
     if classes >= MANY_CLASSES:
         del members["lightgbm_random"]
     return members
@@ -133,6 +138,7 @@ def _some_trees(random: Random) -> dict[str, Any]:
         "subsample": random.choice([0.6, 0.8, 1.0]),
         "reg_lambda": _between(random, 0.03, 20),
         "extra_trees": random.random() < 0.4,
+        "pairs": random.choice([0, 8, 24]),
     }
 
 
@@ -158,6 +164,12 @@ def _forest(problem: Problem) -> dict[str, Any]:
 
 def _rows(problem: Problem) -> int:
     return int(problem.truth.known[problem.dataset.parts["train"]].sum())
+
+
+def _amounts(problem: Problem) -> int:
+    """How many columns are numbers, and not just indicators."""
+    types = problem.dataset.types
+    return sum(types[name] == "number" and problem.variety(name) > 2 for name in problem.columns)
 
 
 def _is_skewed(problem: Problem) -> bool:

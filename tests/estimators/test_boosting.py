@@ -52,3 +52,15 @@ def test_stopping_rows_keep_groups_whole_and_come_last_in_time():
     with fitting_on(rows, RowStructure(times=rows[::-1])):
         ((train, stopping),) = early_stopping_folds(y, True, 0)
     assert stopping.tolist() == list(range(20))
+
+
+def test_pairs_let_trees_follow_a_ratio_and_credit_its_two_numbers():
+    X = np.random.default_rng(0).lognormal(size=(1200, 4))
+    y = X[:, 1] / X[:, 3] > 1.5
+    X[::50, 1] = np.nan
+    X[::70, 3] = 0
+    plain, paired = (
+        LightGBMClassifier(pairs=pairs, random_state=0).fit(X[:400], y[:400]) for pairs in (0, 3)
+    )
+    assert paired.score(X[400:], y[400:]) > plain.score(X[400:], y[400:]) + 0.01
+    assert paired.feature_importances_[[1, 3]].min() > 0.4

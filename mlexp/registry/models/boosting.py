@@ -42,7 +42,8 @@ def with_rounds_for_classes(call: Call, context: Context) -> Call:
 def lightgbm_effort(parameters: Mapping[str, Any]) -> float:
     """Early stopping and the fit that follows it take about 400 rounds together."""
     rounds = parameters.get("n_estimators") or min(400, 1.5 * parameters.get("max_rounds", 400))
-    return rounds / 400 * (parameters.get("num_leaves", 31) / 31) ** 0.4
+    for_pairs = 1.5 if parameters.get("pairs") else 1
+    return for_pairs * rounds / 400 * (parameters.get("num_leaves", 31) / 31) ** 0.4
 
 
 BOOSTING = Model(
