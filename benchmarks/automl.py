@@ -59,7 +59,6 @@ CHOSEN_ON = {
 }
 OURS = {
     "mlexp": [],
-    "mlexp_ensemble": ["--set", "evaluation.save=ensemble"],
     # AutoGluon is told which error counts, and the default command is not.
     "mlexp_same_metric": ["--set", "evaluation.metrics={metric}"],
     "mlexp_budget_60": ["--budget", "60"],
@@ -134,7 +133,7 @@ def run_ours(system, folder, arguments):
     )
     summary = json.loads((run / "metrics.json").read_text())
     return spent | {
-        "winner": summary["best"],
+        "saved": summary["saved"],
         "megabytes": (run / "model.joblib").stat().st_size / 1e6,
         "predict_seconds": many["seconds"],
         "promise": broken_promise(summary, folder),
@@ -188,7 +187,7 @@ def report(results):
         results.groupby("system")[["seconds", "cpu_seconds", "cores"]].mean().round(1).to_string(), end="\n\n"
     )
     for system, own in results[results["system"].isin(list(OURS))].groupby("system"):
-        columns = ["table", "winner", "seconds", "cpu_seconds", "megabytes", "predict_seconds", "promise"]
+        columns = ["table", "saved", "seconds", "cpu_seconds", "megabytes", "predict_seconds", "promise"]
         print(own[columns].round(2).to_string(index=False))
         print(f"{system}: the fresh error is {geometric_mean(own['promise']):.3f} of the promised one.")
 

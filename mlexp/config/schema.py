@@ -251,7 +251,8 @@ class Evaluation(Section):
     budget: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
     """Seconds allowed for the whole command."""
     save: Literal["best", "simplest", "ensemble"] = "best"
-    """What a comparison saves. The simplest model or the ensemble must not be shown to be worse."""
+    """What a comparison saves: the best or, unless it is shown to be worse, the simplest model or an ensemble
+    with better probabilities. Where mlexp chooses the classifiers, the default is `ensemble`."""
     reached: Names | None = None
     """The candidates to fit; the others are skipped. A run with a `budget` writes this in its place."""
 

@@ -69,6 +69,7 @@ class Defaults:
     model: Any
     race: bool = False
     notes: tuple[str, ...] = ()
+    prefers_ensemble: bool = False
 
 
 type DefaultModels = Callable[[Problem, Sequence[Split], float | None], Defaults]
@@ -138,7 +139,8 @@ def default_grid(problem: Problem, splits: Sequence[Split], budget: float | None
     if len(combined := [name for name in named if name in members or name in further]) > 1:
         named["ensemble"] = {"type": "ensemble", "members": combined}
     is_raced = plan.seconds > SECONDS_WORTH_A_RACE or bool(further)
-    return Defaults({"grid": named}, race=is_raced, notes=(*notes, *plan.notes))
+    prefers_ensemble = "ensemble" in named and bool(problem.truth.names)
+    return Defaults({"grid": named}, is_raced, (*notes, *plan.notes), prefers_ensemble)
 
 
 @dataclass(frozen=True)

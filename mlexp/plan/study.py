@@ -177,6 +177,8 @@ def _with_defaults(
 ) -> tuple[Experiment, SplitPlan]:
     """With the default models, which are raced unless the config says whether to."""
     experiment = experiment.with_model(defaults.model)
+    if defaults.prefers_ensemble and "save" not in experiment.evaluation.model_fields_set:
+        experiment = experiment.with_evaluation(save="ensemble")
     is_worth_racing = defaults.race or experiment.tune
     if experiment.evaluation.race is None and split_plan.can_race and is_worth_racing:
         return experiment.with_evaluation(race=True), split_plan.with_racing()

@@ -19,6 +19,8 @@ from mlexp.results.pooled import joined
 CROSS_FITTING_FOLDS = 5
 RESAMPLES_IN_A_RACE = 4
 """A member that any resample favours may stay, as the later splits may favour it too."""
+ROWS_TO_DROP_A_MEMBER, SHARE_TO_DROP_A_MEMBER = 1000, 0.4
+"""A few rows say little of what a member adds, so all stay until so many, or this share, are held out."""
 NO_MEMBERS = Fit(error="none of its members was fitted on every split")
 
 
@@ -53,6 +55,9 @@ class Combination:
 
     def still_useful(self) -> list[Candidate]:
         """In a race: the members that add to the ensemble on the rows so far."""
+        share_done = len(self._splits) / len(self.study.split_plan.splits)
+        if len(self._rows) < ROWS_TO_DROP_A_MEMBER and share_done < SHARE_TO_DROP_A_MEMBER:
+            return list(self.fits)
         weights = self._choose(np.ones(len(self._rows), dtype=bool), RESAMPLES_IN_A_RACE).weights
         return [member for member in self.fits if member.name in weights]
 

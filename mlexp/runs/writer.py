@@ -17,6 +17,7 @@ from mlexp.plan.duration import advice_to_race, warning_of_long_work
 from mlexp.plan.networks import networks_of
 from mlexp.plan.study import Study
 from mlexp.report.terminal import Screen
+from mlexp.results.alternatives import why_saved
 from mlexp.results.result import Result
 from mlexp.results.winner import Winner
 from mlexp.runs.folder import RunFolder, Status
@@ -169,8 +170,10 @@ class RunWriter:
         if winner.error:
             self._has_failure = True
             page.findings.append(Finding("no-model", f"The fit on all rows failed: {winner.error}"))
+        if winner.model is not None:
+            page.summary["saved"] = winner.candidate.name
         if winner.model is not None and winner.candidate.name != page.summary["best"]:
-            page.answer.append(f"The saved model is {winner.candidate.name}, and the details are about it.")
+            page.answer.append(why_saved(winner.candidate.name, winner.evaluation.save))
         if dominance := winner.dominance:
             page.answer.insert(1, dominance.sentence)
             page.findings.append(dominance.finding)

@@ -151,10 +151,14 @@ def test_the_simplest_model_that_is_not_worse_is_named_and_can_be_saved(tmp_path
     pd.testing.assert_frame_equal(run.predict(frame), ridge.predict(frame))
 
 
-def test_the_ensemble_can_be_saved_where_it_only_ties():
-    model = {"grid": ["ridge", {"type": "ensemble", "members": ["ridge"]}]}
-    result = rank(fits_of(study_of(config_for(table(), "price", model=model, evaluation={"folds": 3}))))
-    assert [to_save(result, wanted).name for wanted in ("best", "ensemble")] == ["ridge", "ensemble"]
+def test_an_ensemble_that_ties_is_saved_only_for_better_probabilities():
+    def saved(target, member):
+        model = {"grid": [member, {"type": "ensemble", "members": [member]}]}
+        result = rank(fits_of(study_of(config_for(table(), target, model=model, evaluation={"folds": 3}))))
+        return [to_save(result, wanted).name for wanted in ("best", "ensemble")]
+
+    assert saved("band", "linear_svm") == ["linear_svm", "ensemble"]
+    assert saved("price", "ridge") == ["ridge", "ridge"]
 
 
 def test_on_noise_it_seldom_claims_to_beat_the_baseline():
