@@ -142,8 +142,12 @@ class Splitter:
             return []
         splits = []
         for train, held_out in self.pairs(split.train, scheme, folds=folds):
-            unlabelled = self.apart(split.unlabelled, held_out)
-            splits.append(Split(self.of_weighed_classes(train), held_out, unlabelled=unlabelled))
+            rows, unlabelled = self.of_weighed_classes(train), self.apart(split.unlabelled, held_out)
+            # Most models cannot be fitted on one row or one class, whatever the tuned values are.
+            if len(rows) > 1 and (
+                not self.problem.task.stratified or np.ptp(self.problem.truth.values[rows])
+            ):
+                splits.append(Split(rows, held_out, unlabelled=unlabelled))
         return splits
 
     def partition(self, rows: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:

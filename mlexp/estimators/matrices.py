@@ -17,6 +17,23 @@ from mlexp.estimators.measured import Measured
 type ScaleMethod = Literal["standard", "minmax", "robust", "maxabs"]
 
 
+def dense(X: Any) -> np.ndarray:
+    """The matrix as an array, if it is sparse."""
+    return X.toarray() if sparse.issparse(X) else X
+
+
+def shifts_to_zero(X: Any) -> np.ndarray:
+    """What to add to each column so that no value is negative."""
+    return -np.minimum(dense(X.min(axis=0)).reshape(1, -1), 0)
+
+
+def shifted(X: Any, shifts: np.ndarray) -> Any:
+    """X plus `shifts`. A sparse matrix stays sparse in the columns that are not shifted."""
+    if sparse.issparse(X):
+        return X + sparse.csr_array(np.ones((X.shape[0], 1))) @ sparse.csr_array(shifts)
+    return X + shifts
+
+
 class Scale(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """One of scikit-learn's scalers. Sparse input is not shifted, so that it stays sparse."""
 

@@ -15,19 +15,28 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from mlexp.estimators.entropy import mdl_cuts
+from mlexp.estimators.matrices import shifted, shifts_to_zero
 
 
 class Topics(NMF):
     """NMF in which a new row's weights do not depend on the rows that come with it."""
 
+    shifts_: np.ndarray | None = None
+    """What is added to each feature, if some are negative."""
+
     def fit_transform(self, X: Any, y: Any = None, W: Any = None, H: Any = None) -> np.ndarray:
-        if X is not None and _checked(X).min() < 0:
-            raise ValueError(
-                "nmf cannot take negative features. Put `{type: scale, method: minmax}` before it"
+        self.shifts_ = None
+        if X is not None and (values := _checked(X)).min() < 0:
+            warnings.warn(
+                "nmf cannot take negative features, so those were shifted to start at 0", stacklevel=1
             )
+            self.shifts_ = shifts_to_zero(values)
+            X = shifted(values, self.shifts_)
         return super().fit_transform(X, W=W, H=H)
 
     def transform(self, X: Any) -> np.ndarray:
+        if self.shifts_ is not None:
+            X = shifted(_checked(X), self.shifts_)
         # A held-out number below the training rows' minimum is scaled to less than 0.
         X = X.maximum(0) if sparse.issparse(X) else np.maximum(X, 0)
         # The stopping rule looks at all the rows together, so run a fixed number of sweeps instead.

@@ -1,16 +1,19 @@
 """Steps that keep some of the features."""
 
+import warnings
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from annotated_types import Ge, Gt, Le
 from scipy import sparse
+from sklearn import feature_selection
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin, chi2, f_classif, f_regression
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mlexp.estimators.information import information_gain
+from mlexp.estimators.matrices import dense, shifted, shifts_to_zero
 
 BINS = 10
 CELLS_PER_BLOCK = 4_000_000
@@ -74,7 +77,7 @@ class SelectBest(Selector):
             y = _deciles(y)
         _, classes = np.unique(y, return_inverse=True)
         if self.score == "chi2":
-            return chi2(_counted_from_minimum(X), classes)[0]
+            return chi2(shifted(X, shifts_to_zero(X)), classes)[0]  # it needs amounts
         return _presence_gains(X, classes) if sparse.issparse(X) else _gains(X, classes)
 
 
@@ -95,7 +98,7 @@ class DropCorrelated(Selector):
         self.support_ = np.ones(X.shape[1], dtype=bool)
         while len(undecided):
             block = undecided[: max(1, CELLS_PER_BLOCK // len(undecided))]
-            correlations = _dense(X[:, block].T @ X[:, undecided] / X.shape[0])
+            correlations = dense(X[:, block].T @ X[:, undecided] / X.shape[0])
             correlations -= np.outer(means[block], means[undecided])
             # A threshold of 1 still drops exact copies, whatever the rounding.
             alike = np.triu(np.abs(correlations) > min(self.threshold, 1 - 1e-9), k=1)
@@ -107,12 +110,28 @@ class DropCorrelated(Selector):
         return self
 
 
-def _dense(X: Any) -> np.ndarray:
-    return X.toarray() if sparse.issparse(X) else X
+class VarianceThreshold(feature_selection.VarianceThreshold):
+    """scikit-learn's step, which keeps the feature that varies most if none is above `threshold`."""
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        try:
+            return super().fit(X)
+        except ValueError as error:
+            if "meets the variance threshold" not in str(error):
+                raise
+        warnings.warn(
+            f"no feature's variance is above {self.threshold}, so the highest is kept", stacklevel=1
+        )
+        return self
+
+    def _get_support_mask(self) -> np.ndarray:
+        support = super()._get_support_mask()
+        support[np.nan_to_num(self.variances_).argmax()] = True
+        return support
 
 
 def _varies(X: Any) -> np.ndarray:
-    return _dense(X.max(axis=0)).ravel() > _dense(X.min(axis=0)).ravel()
+    return dense(X.max(axis=0)).ravel() > dense(X.min(axis=0)).ravel()
 
 
 def _deciles(values: np.ndarray) -> np.ndarray:
@@ -124,14 +143,6 @@ def _deciles(values: np.ndarray) -> np.ndarray:
     # A value that is itself a cut may be very common, such as 0, and gets a bin of its own.
     common = cuts[1:][cuts[1:] == cuts[:-1]]
     return np.digitize(values, np.unique([*cuts, *np.nextafter(common, np.inf)]))
-
-
-def _counted_from_minimum(X: Any) -> Any:
-    """Chi-square needs amounts, so columns with negative values are shifted to start at 0."""
-    shifts = np.minimum(_dense(X.min(axis=0)).reshape(1, -1), 0)
-    if sparse.issparse(X):
-        return X - sparse.csr_array(np.ones((X.shape[0], 1))) @ sparse.csr_array(shifts)
-    return X - shifts
 
 
 def _gains(X: np.ndarray, classes: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """A Recipe to a plain, unfitted scikit-learn pipeline."""
 
+import math
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from mlexp.core.fit import Split
 from mlexp.core.problem import Problem
 from mlexp.data.limits import too_large
 from mlexp.errors import UserError, no_such
+from mlexp.estimators.folds import INNER_FOLDS
 from mlexp.estimators.groups import Group
 from mlexp.estimators.matrices import Densify
 from mlexp.estimators.measured import Piecewise
@@ -32,6 +34,19 @@ SECONDS_TO_LOAD = 10
 """For a slow model, before it reads any row."""
 
 type Steps = list[tuple[str, Any]]
+
+
+@dataclass(frozen=True, order=True)
+class RowsNeeded:
+    """The fewest training rows that a part of a pipeline can be fitted on."""
+
+    count: int = 1
+    reason: str = ""
+
+    def on_inner_folds(self) -> RowsNeeded:
+        """What it needs where it is fitted on all but one of the inner folds."""
+        count = math.ceil(self.count * INNER_FOLDS / (INNER_FOLDS - 1))
+        return RowsNeeded(count, f"{self.reason}, which takes {count:,} rows with inner folds")
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +72,7 @@ class Blueprint:
     """Its parts that run a pretrained network."""
     slow_groups: tuple[Group, ...] = ()
     """The feature groups that are measured in pieces, wherever they are in the pipeline."""
+    rows_needed: RowsNeeded = field(default_factory=RowsNeeded)
 
     def size(self, split: Split) -> Size:
         """What its cost on a split depends on."""
@@ -71,15 +87,6 @@ class Blueprint:
         """The rough peak memory of one fit."""
         size = self.size(split)
         return self.entry.megabytes(size.rows, size.columns, size.classes)
-
-    @property
-    def fewest_rows(self) -> int:
-        """The training rows that the model needs, going by its parameters."""
-        # Resampling, which takes another kind of pipeline, may add rows.
-        if not self.entry.fewest_rows or type(self.pipeline) is not Pipeline:
-            return 1
-        parameters = self.pipeline[-1].get_params().items()
-        return max(value for name, value in parameters if name.rpartition("__")[2] == self.entry.fewest_rows)
 
 
 def build(
@@ -119,6 +126,7 @@ def build(
         foreign=maker.foreign,
         features_use_target=builder.features_use_target,
         pretrained=tuple(maker.pretrained),
+        rows_needed=max(builder.rows_needed, default=RowsNeeded()),
         slow_groups=tuple(group for group in groups if isinstance(group.transformer, Piecewise)),
     )
 
@@ -136,6 +144,7 @@ class _Builder:
     groupings: list[Grouping] = field(default_factory=list)
     raw_columns: list[str] = field(default_factory=list)
     features_use_target: bool = False
+    rows_needed: list[RowsNeeded] = field(default_factory=list)
     slow_models: list[Any] = field(default_factory=list)
     needs_fresh_worker: bool = False
 
@@ -152,8 +161,11 @@ class _Builder:
             context = replace(context, raw_rows=True)
         else:
             steps, context = self.preparation(needs, context)
+        outside = len(self.rows_needed)
         model = self.model(component, context)
+        may_add_rows = any(hasattr(step, "fit_resample") for _, step in steps)
         steps += options.sampling_steps()
+        self.rows_needed[outside:] = [] if may_add_rows else _rows_needed(self.rows_needed[outside:], options)
         if not context.raw_rows and (entry.dense or self.inner(component).dense or _refuses_sparse(model)):
             steps += self.densify("dense", context)
         if not nested:
@@ -303,6 +315,9 @@ class _Builder:
         call = self.with_models(self.with_class_weights(call, context), context, entry.wraps or "models")
         model = self.maker.make(call, context.key, (*entry.options, *MODEL_OPTIONS))
         self.needs_fresh_worker |= entry.needs_fresh_worker
+        if entry.fewest_rows:
+            count = getattr(model, entry.fewest_rows)
+            self.rows_needed.append(RowsNeeded(count, f"{entry.fewest_rows} is {count:,}"))
         if entry.is_slow:
             self.slow_models.append(model)
         if entry.check:
@@ -363,6 +378,18 @@ class _Builder:
             return code
         names = self.problem.truth.names
         return int(names[code]) if all(name.lstrip("+-").isdigit() for name in names) else names[code]
+
+
+def _rows_needed(by_model: list[RowsNeeded], options: ModelOptions) -> list[RowsNeeded]:
+    """What a model and those inside it need, once its options have divided the rows."""
+    most, sampled = max(by_model, default=None), options.given("max_rows")
+    if most and sampled and sampled < most.count:
+        raise UserError(f"{most.reason}, so this leaves too few.", options.key("max_rows"))
+    is_tuned = options.given("threshold") == "tuned"
+    for has_inner_folds in (options.entry.inner_splits, options.given("calibrate"), is_tuned):
+        if has_inner_folds:
+            most = most.on_inner_folds() if most else RowsNeeded(2, "inner folds take 2 rows")
+    return [most] if most else []
 
 
 def _refuses_sparse(estimator: Any) -> bool:

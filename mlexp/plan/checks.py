@@ -53,10 +53,10 @@ def _check_candidate(candidate: Candidate, split_plan: SplitPlan) -> None:
 def _check_rows(candidates: list[Candidate], split_plan: SplitPlan) -> None:
     """In a grid, a candidate that needs more rows fails alone. If they all do, there is nothing to run."""
     blueprints = [blueprint for candidate in candidates for blueprint in candidate.blueprints]
-    least = min(blueprints, key=lambda blueprint: blueprint.fewest_rows)
+    least = min(blueprints, key=lambda blueprint: blueprint.rows_needed)
     rows = min(
         len(one.train) + len(one.unlabelled) * least.entry.uses_unlabelled for one in split_plan.splits
     )
-    if least.fewest_rows > rows:
-        needed = f"{least.entry.fewest_rows} is {least.fewest_rows:,}"
-        raise UserError(f"{needed}, and a training set has only {rows:,} rows.", least.recipe.model.key)
+    if least.rows_needed.count > rows:
+        message = f"{least.rows_needed.reason}, and a training set has only {rows:,} rows."
+        raise UserError(message, least.recipe.model.key)

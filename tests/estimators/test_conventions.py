@@ -17,7 +17,7 @@ from mlexp.estimators import capped
 from mlexp.estimators.bayesian_network import BayesianNetwork
 from mlexp.estimators.calibrated_svm import CalibratedSVM
 from mlexp.estimators.clustering import DensityClusters, RandomClusters
-from mlexp.estimators.discriminant import LinearDiscriminantAnalysis
+from mlexp.estimators.discriminant import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from mlexp.estimators.few_labels import LabelSpreading, SelfTraining
 from mlexp.estimators.genetic_program import GeneticClassifier, GeneticRegressor
 from mlexp.estimators.hierarchical import Hierarchical
@@ -34,7 +34,7 @@ from mlexp.estimators.ordinal import OrdinalRegression
 from mlexp.estimators.representations import Autoencoder, Discretize, StandardisedRBM, Topics
 from mlexp.estimators.resampling import Oversample, RowSample, Undersample
 from mlexp.estimators.rule_list import RuleList
-from mlexp.estimators.selection import DropCorrelated, SelectBest
+from mlexp.estimators.selection import DropCorrelated, SelectBest, VarianceThreshold
 from mlexp.estimators.threshold import Threshold
 
 CHECKED = [
@@ -64,6 +64,7 @@ CHECKED = [
     MultiwayTree(),
     OrdinalRegression(),
     Oversample(),
+    QuadraticDiscriminantAnalysis(),
     RandomClusters(),
     RuleList(),
     RowSample(max_rows=15),
@@ -74,6 +75,7 @@ CHECKED = [
     Threshold(LogisticRegression(), threshold=0.5),
     Topics(max_iter=500),
     Undersample(),
+    VarianceThreshold(),
     capped.PCA(),
     capped.RFE(DecisionTreeClassifier(random_state=0)),
     capped.SequentialFeatureSelector(GaussianNB(), n_features_to_select=1, cv=2),
@@ -106,7 +108,7 @@ EXPECTED_FAILURES = {
         "check_methods_subset_invariance": RANDOM_SCORE,
     },
     Threshold: {"check_classifier_not_supporting_multiclass": OWN_MESSAGE},
-    Topics: {"check_positive_only_tag_during_fit": OWN_MESSAGE},
+    Topics: {"check_positive_only_tag_during_fit": "It shifts negative features, with a warning."},
     capped.RFE: {
         "check_complex_data": KEEPS_ONE_FEATURE,
         "check_supervised_y_2d": "It hands `y` on to its estimator, and a tree takes a column quietly.",

@@ -45,6 +45,15 @@ WORKING = {
         RARE.assign(count=(RARE["band"] != "rare") * 1), dataset={"weight": "count"}, model="linear_svm"
     ),
     "tuning qda on small classes": config(HOUSES[:24], model="qda", tune=True),
+    "qda on a class of one row": config(RARE, model="qda"),
+    "qda on features that add up": config(features={"where": "one_hot"}, model="qda"),
+    "nmf on standardised numbers": config(
+        features={"all": "numeric"}, steps=[{"type": "nmf", "n_components": 2}]
+    ),
+    "a variance that no feature reaches": config(steps=[{"type": "variance_threshold", "threshold": 1e9}]),
+    "tuning where an inner split has one class": config(
+        LOPSIDED, model={"type": "svm", "C": {"tune": [1, 10]}}, evaluation={"folds": 3, "labelled": 0.3}
+    ),
     "knn on six rows": config(HOUSES[:6], "price", model="knn"),
     **{
         f"{step} of one feature": config(features=SIZE, steps=[step])
@@ -75,6 +84,12 @@ REFUSED = {
     "'words' number 12,003, and their products": config(WORDS, steps=["polynomial"], **COUNTS),
     "n_neighbors is 50, and a training set has only 40 rows": config(
         model={"type": "knn", "n_neighbors": 50}
+    ),
+    "n_neighbors is 35, which takes 44 rows with inner folds": config(
+        model={"type": "stacking", "estimators": ["ridge", {"type": "knn", "n_neighbors": 35}]}
+    ),
+    "n_neighbors is 9, so this leaves too few": config(
+        model={"type": "knn", "n_neighbors": 9, "max_rows": 8}
     ),
     "rows of split . are all 'no'": config(LOPSIDED[:20]),
     "every training row has the same 'size'": config(HOUSES.assign(size=1), features=SIZE, model="lda"),

@@ -84,7 +84,7 @@ ENTRIES = {
     ),
     "qda": Model(
         summary="Quadratic discriminant analysis",
-        classifier="sklearn.discriminant_analysis.QuadraticDiscriminantAnalysis",
+        classifier="mlexp.estimators.discriminant.QuadraticDiscriminantAnalysis",
         dense=True,
         needs_scaling=True,
         adapt=shrunk,

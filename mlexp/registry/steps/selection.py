@@ -14,7 +14,6 @@ def elimination(call: Call, context: Context) -> Call:
 
 
 def forward(call: Call, context: Context) -> Call:
-
     if call.parameters.get("n_features_to_select", "auto") == "auto":
         call = call.with_defaults(tol=0.001)
     return call.with_defaults(cv=context.problem.inner_folds())
@@ -23,7 +22,7 @@ def forward(call: Call, context: Context) -> Call:
 ENTRIES = {
     "variance_threshold": Step(
         summary="Drop the features whose variance is not above `threshold`",
-        transformer="sklearn.feature_selection.VarianceThreshold",
+        transformer="mlexp.estimators.selection.VarianceThreshold",
         output=None,
         tune={"threshold": [0.0, 0.01, 0.05]},
     ),
