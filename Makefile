@@ -2,11 +2,12 @@
 PYTHON ?= $(if $(shell command -v python$(shell cat .python-version)),python$(shell cat .python-version),python3)
 VENV ?= .venv
 BIN := $(VENV)/bin
+USE_EXTRAS := tests/commands/test_export.py tests/engine/test_same_answers.py tests/registry/test_battery.py
 
 # Without compiled modules, every command would take three times as long to start.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow test-deep lint reference docs clean
+.PHONY: demo test test-slow test-extras lint reference docs clean
 
 demo: $(VENV)/.core
 	$(BIN)/mlexp compare data/penguins.csv --target sex
@@ -18,10 +19,12 @@ test: $(VENV)/.all
 test-slow: $(VENV)/.all
 	$(BIN)/pytest -n auto -m slow
 
-# Real, small networks. PyTorch gets an environment of its own, so that `make test` runs without it.
-test-deep:
-	$(MAKE) VENV=build/venv-deep build/venv-deep/.deep
-	build/venv-deep/bin/pytest tests/networks
+# The large extras: real, small networks, XGBoost, CatBoost and MLflow. They get an environment of their own,
+# so that `make test` runs without them.
+test-extras:
+	$(MAKE) VENV=build/venv-extras build/venv-extras/.extras
+	build/venv-extras/bin/pytest tests/networks
+	build/venv-extras/bin/pytest $(USE_EXTRAS) -k "xgboost or catboost or mlflow"
 
 lint: $(VENV)/.all
 	$(BIN)/ruff check .
@@ -50,9 +53,9 @@ $(BIN)/python$(VERSION):
 # Compiling all that the tests install takes longer than compiling what they import.
 $(VENV)/.core: WHAT := --compile --editable .
 $(VENV)/.all: WHAT := --no-compile --editable '.[dev,cluster,embeddings,statistics]'
-$(VENV)/.deep: WHAT := --no-compile --editable '.[deep,embeddings]' pytest
+$(VENV)/.extras: WHAT := --no-compile --editable '.[boosting,deep,embeddings,mlflow]' hypothesis pytest
 $(VENV)/.docs: WHAT := --no-compile --editable '.[docs]'
-$(VENV)/.core $(VENV)/.all $(VENV)/.deep $(VENV)/.docs: pyproject.toml | $(BIN)/python$(VERSION)
+$(VENV)/.core $(VENV)/.all $(VENV)/.extras $(VENV)/.docs: pyproject.toml | $(BIN)/python$(VERSION)
 	@echo "Installing into $(VENV). This takes a minute or two, once."
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check $(WHAT)
 	@touch $@ $(VENV)/.core

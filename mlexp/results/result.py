@@ -95,7 +95,7 @@ class Result:
         listed = any(ranked.name == self.baseline.name for ranked in self.ranking)
         return self.ranking if listed else [*self.ranking, self.baseline]
 
-    @property
+    @cached_property
     def dropped(self) -> list[RankedCandidate]:
         """The candidates that a race stopped before the last split."""
         return [ranked for ranked in self.ranking if ranked.candidate.status == "dropped"]

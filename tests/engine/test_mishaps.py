@@ -186,6 +186,21 @@ def test_a_cluster_gives_the_same_numbers_though_a_worker_is_killed(config, clus
     assert len(mlexp.load_run(Path(remote["run"])).predict(houses(5))) == 5
 
 
+def test_the_default_comparison_is_the_same_on_any_workers_and_from_the_cache(cluster, tmp_path):
+    add_worker, compare = cluster
+    add_worker("--no-nanny")
+    houses(600).to_csv(path := tmp_path / "houses.csv", index=False)
+    process = compare(path, "--target", "price", "--race", "--no-cache", "--set", "evaluation.folds=4")
+    remote = json.loads(process.communicate(timeout=240)[0])
+    assert {"dropped", "ok"} <= {candidate["status"] for candidate in remote["candidates"]}
+    assert "ensemble" in by_name(remote)
+
+    arguments = {"target": "price", "race": True, "set": "evaluation.folds=4", "quiet": True}
+    for jobs in (3, 1):  # The second run takes its fits from the cache.
+        local = mlexp.compare(path, runs_dir=tmp_path / "runs", jobs=jobs, **arguments)
+        assert local.metrics["candidates"] == remote["candidates"]
+
+
 def test_workers_that_are_not_forked_give_the_same_numbers(config, tmp_path, monkeypatch):
     arguments = {"runs_dir": tmp_path / "runs", "quiet": True, "cache": False, "jobs": 1}
     forked = mlexp.compare(config("well"), **arguments)

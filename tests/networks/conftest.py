@@ -1,4 +1,4 @@
-"""These tests need the extra `deep` and a few small networks from Hugging Face: `make test-deep`."""
+"""These tests need the extra `deep` and a few small networks from Hugging Face: `make test-extras`."""
 
 import pytest
 
