@@ -23,6 +23,23 @@ SLOW_FILES = {
 """They make many whole runs or start many processes. `make test` leaves them to `make test-slow`."""
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--fresh-workers", action="store_true", help="start workers afresh, as on macOS and Windows"
+    )
+
+
+@pytest.fixture(scope="session", autouse=True)
+def start_method(request):
+    with pytest.MonkeyPatch.context() as patch:
+        if request.config.getoption("--fresh-workers"):
+            patch.setenv("MLEXP_FRESH_WORKERS", "1")  # for the programs that tests start
+            patch.setattr("mlexp.engine.workers.FORKS", False)
+            # Otherwise the tests' small fits would not be worth a worker.
+            patch.setattr("mlexp.engine.workers.SECONDS_TO_START_AFRESH", 0.05)
+        yield
+
+
 def pytest_collection_modifyitems(items):
     for item in items:
         if item.path.relative_to(Path(__file__).parent).as_posix() in SLOW_FILES:

@@ -12,15 +12,17 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 import cloudpickle
+import psutil
 
 from mlexp.data.limits import free_bytes
 
-FORKS = sys.platform == "linux"
+FORKS = sys.platform == "linux" and not os.environ.get("MLEXP_FRESH_WORKERS")
 """A forked worker starts in milliseconds, with the imports and the data. Elsewhere forking is not safe."""
 SECONDS_TO_START = 0.05
 SECONDS_TO_START_AFRESH = 3.0
@@ -62,6 +64,7 @@ def seconds_to_start() -> float:
 
 
 def core_count(jobs: int | None) -> int:
+    """The cores to use: `jobs`, or else all that this process may."""
     import joblib
 
     return jobs or joblib.cpu_count()
@@ -73,10 +76,13 @@ def workers_that_fit(cores: int, megabytes_each: float) -> int:
 
 
 def may_start_processes() -> bool:
+    """A worker of someone else's pool may not."""
     return not multiprocessing.current_process().daemon
 
 
 class ThisProcess:
+    """A pool of one slot, for work that is not worth a worker."""
+
     size = 1
 
     def __init__(self, work: Work) -> None:
@@ -101,35 +107,47 @@ class ThisProcess:
 class Processes:
     """A process for each slot. joblib's own pools end every job when one worker dies."""
 
+    _has_received_foreign_results: ClassVar[bool] = False
+
     def __init__(self, work: Work, size: int, may_fork: bool = True, writes_bytecode: bool = False) -> None:
-        """By default no bytecode is written: a plug-in's would outlive an edit that keeps its date."""
-        self.work, self.size, self.writes_bytecode = work, size, writes_bytecode
-        self.may_fork = may_fork
+        """Without `may_fork`, the work is code from elsewhere, and is forked only where that must be safe.
+
+        By default no bytecode is written: a plug-in's would outlive an edit that keeps its date.
+        """
+        self.work = work
+        self.size = size
+        self.is_foreign = not may_fork
+        self.writes_bytecode = writes_bytecode
         self.workers: dict[int, tuple[Any, Connection]] = {}
         self.busy: dict[int, float] = {}
-        """Since when."""
-        self._starting: dict[int, Any] = {}
-        """The job of each worker that is still importing, which does not count towards a timeout."""
+        """When each slot's job began."""
+        self._unsent: dict[int, list[Any]] = {}
+        """What each fresh worker has yet to ask for: the work, and then its first job."""
 
     @property
     def forks(self) -> bool:
-        return self.may_fork and can_fork()
+        """Whether the next worker is forked.
+
+        A library's threads do not survive a fork, and it may wait for them for ever. So code from elsewhere
+        is forked only before it can have started any: in mlexp's own program, until its first result.
+        """
+        if self.is_foreign and (self._has_received_foreign_results or not _is_command_line()):
+            return False
+        return can_fork()
 
     def submit(self, slot: int, job: Any) -> None:
         if slot in self.workers and not self.workers[slot][0].is_alive():
             self.stop(slot)
-        if slot not in self.workers:
-            with _interrupt_put_off():
-                self.workers[slot] = self._start()
-            if not self.forks:
-                self._starting[slot], self.busy[slot] = job, math.inf
-                return
-        self._send(slot, job)
-
-    def _send(self, slot: int, job: Any) -> None:
-        self.busy[slot] = time.monotonic()
-        with contextlib.suppress(OSError):  # `collect` reports a worker that has died
-            self.workers[slot][1].send_bytes(cloudpickle.dumps(job))
+        # Code from elsewhere can be forked now and not later, so every slot gets its worker.
+        slots = {slot, *range(self.size)} if self.is_foreign and self.forks else {slot}
+        for empty in slots - self.workers.keys():
+            self._start(empty)
+        if slot in self._unsent:
+            self._unsent[slot].append(job)
+            self.busy[slot] = math.inf  # its imports do not count towards a timeout
+        else:
+            self.busy[slot] = time.monotonic()
+            self._send(slot, job)
 
     def collect(self, seconds: float) -> list[tuple[int, Any]]:
         slots: dict[Any, int] = {self.workers[slot][1]: slot for slot in self.busy}
@@ -137,8 +155,8 @@ class Processes:
         for pipe in wait(list(slots), seconds):
             slot = slots[pipe]
             result = self._receive(slot)
-            if slot in self._starting:
-                self._send(slot, self._starting.pop(slot))
+            if slot in self._unsent:
+                self._send_next(slot)
             else:
                 self.busy.pop(slot, None)
                 results.append((slot, result))
@@ -150,9 +168,10 @@ class Processes:
     def stop(self, slot: int) -> None:
         process, pipe = self.workers.pop(slot)
         self.busy.pop(slot, None)
-        self._starting.pop(slot, None)
+        self._unsent.pop(slot, None)
         if process.is_alive():
-            os.kill(process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+            with contextlib.suppress(psutil.NoSuchProcess):
+                psutil.Process(process.pid).kill()
         process.join()
         pipe.close()
 
@@ -160,8 +179,19 @@ class Processes:
         for slot in list(self.workers):
             self.stop(slot)
 
+    def _send(self, slot: int, message: Any) -> None:
+        with contextlib.suppress(OSError):  # `collect` reports a worker that has died
+            self.workers[slot][1].send_bytes(cloudpickle.dumps(message))
+
+    def _send_next(self, slot: int) -> None:
+        self._send(slot, self._unsent[slot].pop(0))
+        if not self._unsent[slot]:
+            del self._unsent[slot]
+            self.busy[slot] = time.monotonic()
+
     def _receive(self, slot: int) -> Any:
         process, pipe = self.workers[slot]
+        Processes._has_received_foreign_results |= self.is_foreign
         try:
             return pickle.loads(pipe.recv_bytes())
         except EOFError, OSError:
@@ -169,21 +199,45 @@ class Processes:
             self.stop(slot)
             return Lost(f"its worker process died (exit code {process.exitcode}), perhaps out of memory")
 
-    def _start(self) -> tuple[Any, Connection]:
-        if self.forks:
-            context: Any = multiprocessing.get_context("fork")
-        else:
-            from joblib.externals.loky.backend import get_context
-
-            context = get_context("loky")  # unlike `spawn`, it does not run the user's script again
+    def _start(self, slot: int) -> None:
         ours, theirs = multiprocessing.Pipe()
-        work = self.work if self.forks else cloudpickle.dumps(self.work)
-        process = context.Process(target=_serve, args=(work, theirs, os.getpid(), self.writes_bytecode))
-        # The threads that Python warns of are idle pools of BLAS and Arrow, which survive a fork.
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        arguments = (theirs, os.getpid(), self.writes_bytecode)
+        with _interrupt_put_off(), theirs:
+            if self.forks:
+                process = _forked((*arguments, self.work), from_new_thread=self.is_foreign)
+            else:
+                process = _started_afresh(arguments)
+                # The data is sent when the worker asks. Sent now, it would make workers start one by one.
+                self._unsent[slot] = [self.work]
+            self.workers[slot] = process, ours
+
+
+def _is_command_line() -> bool:
+    """Whether this process is the `mlexp` program, and not a user's script or notebook."""
+    main = getattr(sys.modules["__main__"], "main", None)
+    return getattr(main, "__module__", None) == "mlexp.cli"
+
+
+def _forked(arguments: tuple[Any, ...], from_new_thread: bool) -> Any:
+    process = multiprocessing.get_context("fork").Process(target=_serve, args=arguments)
+    # The threads that Python warns of are idle pools of BLAS and Arrow, which survive a fork.
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        if from_new_thread:
+            # GNU OpenMP keeps a team of helpers for each thread. A new thread has none to wait for.
+            with ThreadPoolExecutor(1) as thread:
+                thread.submit(process.start).result()
+        else:
             process.start()
-        theirs.close()
-        return process, ours
+    return process
+
+
+def _started_afresh(arguments: tuple[Any, ...]) -> Any:
+    from joblib.externals.loky.backend import get_context
+
+    # Unlike `spawn`, loky does not run the user's script again.
+    process = get_context("loky").Process(target=_serve, args=arguments)
+    process.start()
+    return process
 
 
 @contextlib.contextmanager
@@ -202,31 +256,39 @@ def _interrupt_put_off() -> Iterator[None]:
         signal.raise_signal(signal.SIGINT)
 
 
-def _serve(work: Any, pipe: Connection, parent: int, writes_bytecode: bool) -> None:
+def _serve(pipe: Connection, parent: int, writes_bytecode: bool, work: Work | None = None) -> None:
+    """The life of a worker. A forked one has its `work` already, and a fresh one asks for it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
-    gc.freeze()  # collecting would copy every page shared with the parent
-    gc.set_threshold(2_000)
     sys.dont_write_bytecode |= not writes_bytecode
-    os.dup2(2, 1)  # standard output is for results, whatever a model prints
-    if isinstance(work, bytes):
-        work = pickle.loads(work)
-        pipe.send_bytes(pickle.dumps("ready"))
-    while True:
-        try:
-            job = pipe.recv_bytes()
-        except EOFError:
-            return
-        try:
-            result = cloudpickle.dumps(work(pickle.loads(job)))
-        except Exception as error:
-            result = pickle.dumps(Lost(f"{type(error).__name__}: {error}"))
-        pipe.send_bytes(result)
+    with contextlib.suppress(OSError):  # a Windows program without a console has neither stream
+        os.dup2(2, 1)  # standard output is for results, whatever a model prints
+    with contextlib.suppress(EOFError):
+        if work is None:
+            gc.disable()  # importing makes a great many objects and no garbage
+            pipe.send("ready for the work")
+            work = pickle.loads(pipe.recv_bytes())
+            pipe.send("ready for a job")
+            gc.enable()
+        gc.freeze()  # collecting would copy every page shared with the parent
+        gc.set_threshold(2_000)
+        while True:
+            pipe.send_bytes(_result_of(work, pipe.recv_bytes()))
+
+
+def _result_of(work: Work, job: bytes) -> bytes:
+    try:
+        return cloudpickle.dumps(work(pickle.loads(job)))
+    except Exception as error:
+        return pickle.dumps(Lost(f"{type(error).__name__}: {error}"))
 
 
 def _end_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.5)
+    """End this worker when its parent has ended. On Windows an orphan keeps its parent's number."""
+    with contextlib.suppress(psutil.NoSuchProcess):
+        process = psutil.Process(parent)
+        while os.getppid() == parent and process.is_running():
+            time.sleep(0.5)
     os._exit(1)
 
 
@@ -236,7 +298,10 @@ def parallel_map(function: Work, items: Sequence[Any], jobs: int | None) -> list
     if size < 2 or not can_fork() or not may_start_processes():
         return [function(item) for item in items]
     results = dict(_results(Processes(lambda position: function(items[position]), size), len(items)))
-    return [function(item) if isinstance(results[at], Lost) else results[at] for at, item in enumerate(items)]
+    for position, result in results.items():
+        if isinstance(result, Lost):  # done again here, so that its error is raised
+            results[position] = function(items[position])
+    return [results[position] for position in range(len(items))]
 
 
 def _results(pool: Pool, count: int) -> Iterator[tuple[int, Any]]:

@@ -162,7 +162,7 @@ class Model(Entry):
     view: str | None = None
     """The module of `mlexp.views.models` that describes it, once it is fitted."""
     needs_fresh_worker: bool = False
-    """Whether it must run in a worker that was started afresh, as its library does not survive a fork."""
+    """Whether its library does not survive a fork once it has run, so that workers must then start afresh."""
     is_slow: bool = False
     """Whether a fit takes minutes. Its estimator then has `seconds_per_row(frame)`, which replaces `seconds`.
     That time is announced, and no learning curve is drawn unless the config asks for one."""

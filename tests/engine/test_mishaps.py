@@ -239,3 +239,42 @@ def test_a_script_that_has_used_openmp_threads_does_not_hang_the_workers(tmp_pat
     environment = os.environ | {"PYTHONPATH": str(Path(mlexp.__file__).parents[1])}
     command = [sys.executable, "-c", AFTER_OPENMP]
     assert subprocess.run(command, cwd=tmp_path, env=environment, timeout=90).returncode == 0
+
+
+OPENMP_PLUGIN = """
+import lightgbm
+from sklearn.datasets import load_iris
+
+lightgbm.LGBMClassifier(n_jobs=2, n_estimators=3, verbose=-1).fit(*load_iris(return_X_y=True))
+
+class Threaded(lightgbm.LGBMClassifier):
+    pass
+"""
+POOL_PLUGIN = """
+from concurrent.futures import ThreadPoolExecutor
+from sklearn.naive_bayes import GaussianNB
+
+POOL = ThreadPoolExecutor(1)
+
+class Threaded(GaussianNB):
+    def predict_proba(self, X):
+        return POOL.submit(super().predict_proba, X).result()
+"""
+
+
+@pytest.mark.parametrize(
+    ("plugin", "parameters"),
+    [(OPENMP_PLUGIN, {"n_jobs": 2, "n_estimators": 3, "verbose": -1}), (POOL_PLUGIN, {})],
+    ids=["openmp", "own pool"],
+)
+def test_threads_that_a_plugin_starts_in_the_program_do_not_hang_the_workers(plugin, parameters, tmp_path):
+    (tmp_path / "threaded.py").write_text(plugin)
+    config = {
+        "dataset": {"grid": [{"path": "sklearn:iris"}, {"path": "sklearn:wine"}]},
+        "model": {"type": "threaded.Threaded", **parameters},
+        "evaluation": {"folds": 2, "learning_curve": False, "timeout": 30},
+    }
+    (tmp_path / "config.yaml").write_text(json.dumps(config))
+    with ExitStack() as stack:
+        process = start(stack, "mlexp", "compare", tmp_path / "config.yaml", "--runs-dir", tmp_path / "runs")
+        assert process.wait(120) == 0
