@@ -14,6 +14,7 @@ from mlexp.stats.column import Column
 
 SECTION = "Against the target"
 MOST_BARS = 20
+MOST_OPTIONS = 20
 IN_FULL = 3
 TERMINAL_ROWS = 8
 EFFECTS = {"chi2": ("V", "cramers_v"), "spearman": ("ρ", "spearman"), "kruskal": ("η²", "eta_squared")}
@@ -32,23 +33,33 @@ class Pairing(NamedTuple):
 
     name: str
     target: Binned
-    by_terms: bool
+    by_terms: bool = False
+    item: int | None = None
+    """For a list of few options, the position of one that is compared on its own."""
 
     def columns(self, subject: Subject) -> tuple[Binned, Binned]:
         """The feature and the target, ready to be measured against each other."""
         if self.by_terms:
             return terms.suggestions(subject, self.name, self.target.column)
+        if self.item is not None:
+            return subject.has_item(self.name, self.item), self.target
         return subject.binned(self.name), self.target
 
 
 def section(subject: Subject) -> tuple[Page, list[str]]:
     """The section, and the features by how much they matter."""
     targets = subject.targets
-    pairings = [Pairing(name, target, by_terms=False) for name in subject.features for target in targets]
+    pairings = [Pairing(name, target) for name in subject.features for target in targets]
     pairings += [
         Pairing(name, each, by_terms=True)
-        for name, each, _ in pairings
+        for name, each, *_ in pairings
         if terms.can_suggest(subject, name, each.column)
+    ]
+    pairings += [
+        Pairing(name, target, item=item)
+        for name in subject.features
+        for item in _few_options(subject, name)
+        for target in targets
     ]
     if not pairings:
         return Page(SECTION), subject.features
@@ -73,6 +84,14 @@ def section(subject: Subject) -> tuple[Page, list[str]]:
             "To analyse another, name it as the only target."
         )
     return page, list(dict.fromkeys(pairings[i].name for i in order))
+
+
+def _few_options(subject: Subject, name: str) -> range:
+    """The positions of a list's items, if they are as few as the options of a survey's question."""
+    if subject.dataset.types[name] != "list":
+        return range(0)
+    count = len(subject.terms(name).vocabulary)
+    return range(count if count <= MOST_OPTIONS else 0)
 
 
 def _answer(found: list[dict[str, Any]], targets: int) -> str:

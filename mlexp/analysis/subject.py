@@ -80,6 +80,13 @@ class Subject:
         """Whether the column is made of words or of list items."""
         return self.dataset.types[name] == "list" or self.is_prose(name)
 
+    def has_item(self, name: str, item: int) -> Binned:
+        """Whether each row's list holds the item at this position of the column's vocabulary."""
+        terms = self.terms(name)
+        holds = (terms.counts[:, [item]].toarray().ravel() > 0).astype(int)
+        values = pd.Series(pd.Categorical.from_codes(holds, ["no", "yes"]))
+        return Binned.of(Column(f"{name}={terms.vocabulary[item]}", "category", values))
+
     def named(self, name: str, key: Key) -> Column:
         """The column that the setting at `key` names."""
         column = self.column(find_column(name, self.dataset.types, key))
@@ -101,9 +108,7 @@ class Subject:
                 continue
             terms = self.terms(name)
             for label in np.argsort(-terms.rows_with, kind="stable")[:MOST_COMPARED]:
-                holds = (terms.counts[:, [label]].toarray().ravel() > 0).astype(int)
-                values = pd.Series(pd.Categorical.from_codes(holds, ["no", "yes"]))
-                targets.append(Binned.of(Column(f"{name}={terms.vocabulary[label]}", "category", values)))
+                targets.append(self.has_item(name, label))
         return [target for target in targets if target.column.count]
 
     @property

@@ -68,21 +68,29 @@ def learning_curve(winner: Winner, name: str) -> Iterator[Table | Finding]:
         return
     metric = result.metric.name
     caption = f"{name}, trained on more and more rows. The band is the held-out score's 95% interval."
+    used, splits = max(map(len, winner.curve.values())), len(result.study_fits.splits)
+    if used < splits:
+        caption += (
+            f" It uses {used} of the {splits} splits, so its end can differ from the leaderboard's score."
+        )
     if failed := [fit.error for pairs in winner.curve.values() for _, fit in pairs if fit.error]:
         caption += f" Sizes at which a fit failed are left out: {failed[0]}"
     frame = pd.DataFrame(point_rows("training_rows", points, metric))
     chart = Chart("lines", "training_rows", metric, SERIES, "low", "high", x_label="Training rows")
     yield Table("learning_curve", "Learning curve", SECTION, frame, caption, chart, report_rows=0)
     if skill_scale := SkillScale.of(result):
-        yield from _reading(name, points, skill_scale, result)
+        last = points[max(points)]
+        if used < splits and _point(result, 1, winner.curve.get(1, [])) and result.winner:
+            # All the splits give a surer score than the curve's few, and the one that the user has seen.
+            last = Point(last.training, result.winner.scores[metric])
+        yield from _reading(name, points, last, skill_scale, result)
 
 
 def _reading(
-    name: str, points: dict[int, Point], skill_scale: SkillScale, result: Result
+    name: str, points: dict[int, Point], last: Point, skill_scale: SkillScale, result: Result
 ) -> Iterator[Finding]:
     """Read the end of the learning curve for signs of overfitting or underfitting."""
     rows = max(points)
-    last = points[rows]
     training = skill_scale.share(last.training)
     held_out = skill_scale.share(last.held_out.mean)
     scores = (
@@ -95,7 +103,8 @@ def _reading(
     if is_wide and is_clear:
         half_size = min(points, key=lambda size: abs(size - rows / 2))
         advice = "Try a simpler model, stronger regularisation or fewer features, or get more rows."
-        if held_out - skill_scale.share(points[half_size].held_out.mean) > STILL_RISING:
+        at_half, at_end = (skill_scale.share(points[size].held_out.mean) for size in (half_size, rows))
+        if at_end - at_half > STILL_RISING:
             advice = "The held-out score is still improving: try more rows, or a simpler model."
         yield Finding(
             "high-variance", f"{scores} It overfits: most of its lead is lost on new rows. {advice}"

@@ -255,3 +255,13 @@ def test_answers_on_a_scale_are_correlated_by_their_order():
     expected = stats.spearmanr(x[x < 5], y[x < 5])
     assert (found["test"], found["rows"]) == ("spearman", np.count_nonzero(x < 5))
     assert (found["spearman"], found["p"]) == pytest.approx(tuple(expected))
+
+
+def test_each_option_of_a_short_list_is_ranked_on_its_own():
+    random = np.random.default_rng(0)
+    ticked = random.random((100, 3)) < 0.5
+    y = 2 * ticked[:, 1] + random.normal(size=100)
+    used = [np.array(["Library", "Gym", "Canteen"])[row].tolist() for row in ticked]
+    first, *_ = analysed(pd.DataFrame({"used": used, "y": y}), target="y").summary["associations"]
+    assert first["column"] == "used=Gym"
+    assert first["p"] == pytest.approx(stats.kruskal(y[ticked[:, 1]], y[~ticked[:, 1]]).pvalue)
