@@ -24,23 +24,22 @@ def align_words(gold: list[str], words: list[str]) -> np.ndarray:
         return np.arange(len(gold))
     positions = np.full(len(gold), UNMATCHED)
     anchors = _longest_in_order(_anchors(gold, words))
+    if not anchors:
+        if len(gold) * len(words) <= MOST_PAIRS_COMPARED:
+            for gold_at, own_at, size in SequenceMatcher(
+                a=gold, b=words, autojunk=False
+            ).get_matching_blocks():
+                positions[gold_at : gold_at + size] = range(own_at, own_at + size)
+        return positions
     for gold_at, own_at in anchors:
         positions[gold_at] = own_at
     bounds = [(-1, -1), *anchors, (len(gold), len(words))]
-    for (gold_before, own_before), (gold_end, own_end) in pairwise(bounds):
-        gold_start, own_start = gold_before + 1, own_before + 1
-        for gold_at, own_at, size in _equal_runs(gold[gold_start:gold_end], words[own_start:own_end]):
-            positions[gold_start + gold_at + np.arange(size)] = own_start + own_at + np.arange(size)
+    for (gold_before, own_before), (gold_after, own_after) in pairwise(bounds):
+        if gold_after > gold_before + 1 and own_after > own_before + 1:
+            between = align_words(gold[gold_before + 1 : gold_after], words[own_before + 1 : own_after])
+            between[between != UNMATCHED] += own_before + 1
+            positions[gold_before + 1 : gold_after] = between
     return positions
-
-
-def _equal_runs(gold: list[str], words: list[str]) -> list[tuple[int, int, int]]:
-    """Where each run of equal words starts in the two lists, and its length."""
-    if gold == words:
-        return [(0, 0, len(gold))] if gold else []
-    if len(gold) * len(words) > MOST_PAIRS_COMPARED:
-        return []
-    return list(SequenceMatcher(a=gold, b=words, autojunk=False).get_matching_blocks())
 
 
 def _anchors(gold: list[str], words: list[str]) -> list[Anchor]:

@@ -132,7 +132,7 @@ def _match_words(gold: Dataset, cells: Cells) -> Matching:
         )
     if len(extra := np.setdiff1d(np.arange(len(words)), rows)):
         differences.append(
-            f"{len(extra):,} of its words match no gold word, and are not scored. "
+            f"Of its own words, {len(extra):,} match no gold word and are not scored. "
             f"The first is {words[extra[0]]!r}, at {cells.place(extra[0])}."
         )
     return Matching(rows, [cells.name], unmatched=" ".join(differences) or None)
