@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,15 +16,16 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 from mlexp.estimators.pretrained.hub import Pretrained
-from mlexp.estimators.pretrained.loading import batches_by_length, device, loading
+from mlexp.estimators.pretrained.loading import batches_by_length, device, has_bfloat16, loading
 from mlexp.estimators.pretrained.words import padded, passages_of, sentences_of, word_tokenizer
 from mlexp.estimators.text import Positive
 from mlexp.estimators.tokens import strings_of
 
 WARM_UP = 0.1
 """The share of the steps in which the learning rate rises. It then falls to 0."""
-BATCHES_SORTED_TOGETHER = 8
-"""Batches of like length need little padding, but sorting many would make a batch's classes alike."""
+MOST_BATCHES_SORTED_TOGETHER = 32
+FEWEST_SORTED_PARTS = 8
+"""Batches of like length need little padding, but sorting all the rows would give each epoch the same ones."""
 TOKENS_PREDICTED_AT_ONCE = 2048
 WIDEST_SMALL_NETWORK = 512
 OPERATIONS_PER_SECOND = 4e10
@@ -125,11 +126,13 @@ class FineTuned(Pretrained, BaseEstimator):
         """The batches of all the epochs."""
         random, batches = np.random.default_rng(self.random_state), []
         size = self.batch_size
+        batches_in_a_part = len(examples) // size // FEWEST_SORTED_PARTS
+        part = size * min(max(batches_in_a_part, 1), MOST_BATCHES_SORTED_TOGETHER)
         for _ in range(math.ceil(self.epochs)):
             shuffled = [examples[position] for position in random.permutation(len(examples))]
             epoch = []
-            for start in range(0, len(shuffled), size * BATCHES_SORTED_TOGETHER):
-                alike = sorted(shuffled[start : start + size * BATCHES_SORTED_TOGETHER], key=len)
+            for start in range(0, len(shuffled), part):
+                alike = sorted(shuffled[start : start + part], key=len)
                 epoch += [alike[first : first + size] for first in range(0, len(alike), size)]
             batches += [epoch[position] for position in random.permutation(len(epoch))]
         return batches[: math.ceil(len(batches) * self.epochs / math.ceil(self.epochs))]
@@ -152,12 +155,15 @@ class FineTuned(Pretrained, BaseEstimator):
         optimizer = torch.optim.AdamW(parameters, lr=rate, weight_decay=self.weight_decay, fused=True)
         # Each row counts the same, in a batch of short sentences as in one of long ones.
         rows_in_a_batch = np.mean([sum(len(example.rows) for example in batch) for batch in batches])
+        # Only the products take 16 bits. The weights and their updates keep 32.
+        mixed_precision = torch.autocast(device().type, torch.bfloat16) if has_bfloat16() else nullcontext()
         network.train()
         for step, batch in enumerate(batches):
             progress = (step + 0.5) / len(batches)
             optimizer.param_groups[0]["lr"] = rate * min(progress / WARM_UP, (1 - progress) / (1 - WARM_UP))
-            rows, outputs = _forward(network, tokenizer, batch)
-            losses = self._losses(outputs, torch.as_tensor(targets[rows], device=device()))
+            with mixed_precision:
+                rows, outputs = _forward(network, tokenizer, batch)
+            losses = self._losses(outputs.float(), torch.as_tensor(targets[rows], device=device()))
             loss = losses @ torch.as_tensor(weights[rows], device=device()) / rows_in_a_batch
             if not loss.isfinite():
                 raise ValueError("the training diverged. Lower `learning_rate`")

@@ -17,6 +17,15 @@ def device() -> Any:
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 
+def has_bfloat16() -> bool:
+    """Whether the device multiplies 16-bit floats in hardware. Elsewhere they are slower than 32-bit ones."""
+    import torch
+
+    if device().type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device().type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
 @contextmanager
 def loading(name: str, purpose: str) -> Iterator[None]:
     """Load without progress bars or reports of unused weights. `purpose` completes "cannot be loaded"."""
