@@ -22,6 +22,7 @@ from tests.media_files import blotches, tone, write_images
 
 TEXTS = ["The weather is lovely today.", "", "Sunny!", "He drove to the stadium. " * 80, "Sunny!"]
 RESNET, DINO = "timm/resnet18.a1_in1k", "facebook/dinov2-small"
+VIT = "timm/vit_small_patch16_224.augreg_in21k_ft_in1k"
 WAV2VEC, WHISPER = "facebook/wav2vec2-base-960h", "openai/whisper-tiny"
 
 
@@ -99,6 +100,23 @@ def test_images(tmp_path):
     assert_close(embedded(files, model=DINO, reads="image"), AutoModel.from_pretrained(folder)(**pixels)[1])
     with pytest.raises(UserError, match="cannot be loaded for images"):
         embedded(files, model=SMALL_ENGLISH, reads="image")
+
+
+def test_a_vision_transformer_from_timm_at_another_size():
+    import timm
+    import torch
+
+    image = blotches(0)
+    image.save("image.png")
+    file = ImageFile.of("", Path("image.png").read_bytes())
+    vit = timm.create_model(
+        f"local-dir:{Checkpoint.find(VIT).fetch()}", pretrained=True, num_classes=0
+    ).eval()
+    pixels = timm.data.create_transform(**timm.data.resolve_model_data_config(vit))(image)[None]
+    assert_close(embedded([file], model=VIT, reads="image"), vit(pixels))
+    vit.set_input_size(64)
+    smaller = torch.nn.functional.interpolate(pixels, 64, mode="bilinear", antialias=True)
+    assert_close(embedded([file], model=VIT, reads="image", size=64), vit(smaller))
 
 
 @pytest.mark.parametrize("name", [WAV2VEC, WHISPER])

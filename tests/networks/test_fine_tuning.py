@@ -10,6 +10,8 @@ import pytest
 
 import mlexp
 from mlexp.errors import UserError
+from mlexp.estimators.pretrained.fine_tuning import Example, TransformerClassifier
+from mlexp.estimators.pretrained.loading import has_bfloat16
 
 NOUNS = {
     "animal": ["dog", "cat", "horse", "rabbit", "sheep", "lion"],
@@ -61,7 +63,20 @@ def test_the_seed_decides_the_weights():
     assert (first != probabilities(1)).any()
 
 
-def test_numbers_in_their_own_units():
+def test_each_epoch_has_every_row_once_in_batches_with_little_padding():
+    lengths = np.random.default_rng(0).geometric(1 / 20, 5000)
+    examples = [Example({"input_ids": [0] * length}, [row]) for row, length in enumerate(lengths)]
+    model = TransformerClassifier(model="", columns=["text"], epochs=1, random_state=0)
+    batches = model._shuffled_batches(examples)
+    assert sorted(example.rows[0] for batch in batches for example in batch) == list(range(5000))
+    assert sum(len(batch) * max(map(len, batch)) for batch in batches) < 1.2 * lengths.sum()
+
+
+@pytest.mark.parametrize("in_bfloat16", [False, True])
+def test_numbers_in_their_own_units(in_bfloat16, monkeypatch):
+    if in_bfloat16 and not has_bfloat16():
+        pytest.skip("This machine has no hardware for bfloat16.")
+    monkeypatch.setattr("mlexp.estimators.pretrained.fine_tuning.has_bfloat16", lambda: in_bfloat16)
     kilos = np.where(ROWS["kind"] == "animal", 100.0, 3000.0)
     frame = ROWS[["text"]].assign(kilos=kilos)
     model = pipeline(frame, "kilos", task="regression").fit(frame[:36], kilos[:36])

@@ -125,7 +125,10 @@ def _for_images(folder: Path, settings: Settings) -> Encoder:
 
     model, processor = _backbone(folder, "vision"), AutoImageProcessor.from_pretrained(folder)
     options = {}
-    if settings.size and "interpolate_pos_encoding" in inspect.signature(model.forward).parameters:
+    # A vision transformer has a vector for each place in the image, and those must follow `size`.
+    if settings.size and hasattr(getattr(model, "timm_model", None), "set_input_size"):
+        model.timm_model.set_input_size(img_size=(settings.size, settings.size))
+    elif settings.size and "interpolate_pos_encoding" in inspect.signature(model.forward).parameters:
         options["interpolate_pos_encoding"] = True
 
     def mean_over_places(states: Any) -> Any:

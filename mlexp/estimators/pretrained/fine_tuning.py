@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +16,13 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 from mlexp.estimators.pretrained.hub import Pretrained
-from mlexp.estimators.pretrained.loading import batches_by_length, device, has_bfloat16, loading
+from mlexp.estimators.pretrained.loading import (
+    batches_by_length,
+    cpu_has_bfloat16,
+    device,
+    has_bfloat16,
+    loading,
+)
 from mlexp.estimators.pretrained.words import padded, passages_of, sentences_of, word_tokenizer
 from mlexp.estimators.text import Positive
 from mlexp.estimators.tokens import strings_of
@@ -25,12 +31,16 @@ WARM_UP = 0.1
 """The share of the steps in which the learning rate rises. It then falls to 0."""
 MOST_BATCHES_SORTED_TOGETHER = 32
 FEWEST_SORTED_PARTS = 8
-"""Batches of like length need little padding, but sorting all the rows would give each epoch the same ones."""
+"""Batches of like length need little padding, but sorting all rows would give each epoch the same ones."""
 TOKENS_PREDICTED_AT_ONCE = 2048
 WIDEST_SMALL_NETWORK = 512
 OPERATIONS_PER_SECOND = 4e10
+OPERATIONS_PER_SECOND_IN_BFLOAT16 = 1e11
 """Of one core, for the estimate of the time."""
 CHARACTERS_IN_A_TOKEN = 4
+WIDTH_KEYS = ("hidden_size", "dim", "n_embd", "d_model")
+DEPTH_KEYS = ("num_hidden_layers", "n_layers", "n_layer")
+"""Each family of networks has its own names for these in config.json."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +49,7 @@ class Example:
 
     inputs: dict[str, list[int]]
     rows: list[int]
-    positions: list[int] | None = None
+    positions: Sequence[int] = ()
     """In tagging, the token at which each row's word starts."""
 
     def __len__(self) -> int:
@@ -70,11 +80,13 @@ class FineTuned(Pretrained, BaseEstimator):
     def seconds_per_row(self, frame: pd.DataFrame) -> float:
         """A rough cost of training on a CPU, going by the network's size and the length of the texts."""
         config = json.loads((self.network.fetch(only="config.json") / "config.json").read_bytes())
-        width = next(filter(None, map(config.get, ("hidden_size", "dim", "n_embd", "d_model"))), 768)
-        depth = next(filter(None, map(config.get, ("num_hidden_layers", "n_layers", "n_layer"))), 12)
+        width = next((config[key] for key in WIDTH_KEYS if config.get(key)), 768)
+        depth = next((config[key] for key in DEPTH_KEYS if config.get(key)), 12)
         weights = 12 * depth * width**2
         # Each weight takes six operations for a token: two forwards and four backwards.
-        return 6 * weights * self._tokens_per_row(frame) * self.epochs / OPERATIONS_PER_SECOND / self.threads
+        operations = 6 * weights * self._tokens_per_row(frame) * self.epochs
+        speed = OPERATIONS_PER_SECOND_IN_BFLOAT16 if cpu_has_bfloat16() else OPERATIONS_PER_SECOND
+        return operations / speed / self.threads
 
     def _tokens_per_row(self, frame: pd.DataFrame) -> float:
         characters = sum(frame[name].astype("str").str.len().fillna(0) for name in self.columns)
@@ -150,8 +162,7 @@ class FineTuned(Pretrained, BaseEstimator):
         # The vectors of the vocabulary stay, so that words outside the training rows still fit with the rest.
         network.get_input_embeddings().requires_grad_(False)
         parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
-        is_small = network.get_input_embeddings().weight.shape[1] <= WIDEST_SMALL_NETWORK
-        rate = self.learning_rate or (2e-4 if is_small else 4e-5)
+        rate = self.learning_rate or _usual_learning_rate(network)
         optimizer = torch.optim.AdamW(parameters, lr=rate, weight_decay=self.weight_decay, fused=True)
         # Each row counts the same, in a batch of short sentences as in one of long ones.
         rows_in_a_batch = np.mean([sum(len(example.rows) for example in batch) for batch in batches])
@@ -277,6 +288,11 @@ class TransformerTagger(TransformerClassifier):
         return examples
 
 
+def _usual_learning_rate(network: Any) -> float:
+    width = network.get_input_embeddings().weight.shape[1]
+    return 2e-4 if width <= WIDEST_SMALL_NETWORK else 4e-5
+
+
 def _forward(network: Any, tokenizer: Any, batch: list[Example]) -> tuple[list[int], Any]:
     """The rows that a batch answers for, and the last layer's values for each."""
     tensors = {}
@@ -284,9 +300,10 @@ def _forward(network: Any, tokenizer: Any, batch: list[Example]) -> tuple[list[i
         filler = tokenizer.pad_token_id if name == "input_ids" else 0
         tensors[name] = padded([example.inputs[name] for example in batch], filler).to(device())
     outputs = network(**tensors).logits
-    places = [(number, at) for number, example in enumerate(batch) for at in example.positions or ()]
-    if places:
-        outputs = outputs[tuple(map(list, zip(*places, strict=True)))]
+    if batch[0].positions:
+        passages = [number for number, example in enumerate(batch) for _ in example.positions]
+        tokens = [position for example in batch for position in example.positions]
+        outputs = outputs[passages, tokens]
     return [row for example in batch for row in example.rows], outputs
 
 

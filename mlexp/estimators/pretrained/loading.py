@@ -23,7 +23,14 @@ def has_bfloat16() -> bool:
 
     if device().type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device().type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return device().type == "cpu" and cpu_has_bfloat16()
+
+
+def cpu_has_bfloat16() -> bool:
+    """The same for the CPU. It leaves any GPU alone, so the process can still fork."""
+    import torch
+
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 @contextmanager
