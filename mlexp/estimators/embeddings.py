@@ -14,7 +14,7 @@ from sklearn.preprocessing import normalize
 
 from mlexp.errors import UserError
 from mlexp.estimators.measured import Piecewise
-from mlexp.estimators.pretrained.hub import Pretrained, asking_hub, content_hash
+from mlexp.estimators.pretrained.hub import Pretrained, asking_hub, folder_revision
 from mlexp.estimators.text import Positive
 from mlexp.estimators.tokens import strings_of
 
@@ -36,9 +36,7 @@ def locate(model: str, revision: str | None = None) -> tuple[Path, str]:
     """The folder of a model, and its revision: a commit on Hugging Face, or a hash of the files."""
     if (folder := Path(model)).is_dir():
         files = [folder / name for name in FILES if (folder / name).is_file()]
-        found = content_hash(files)
-        if revision not in (None, found):
-            raise UserError(f"the files in {model} are no longer those of revision {revision}. Train again.")
+        found = folder_revision(model, files, revision)
     else:
         folder = _download(model, revision)
         found = folder.name

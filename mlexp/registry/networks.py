@@ -1,5 +1,7 @@
 """What the entries for pretrained networks share: which network a config means, at which revision."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from mlexp.errors import UserError
@@ -37,11 +39,8 @@ def for_embedding(call: Call, context: Context) -> Call:
 
     needs_pytorch = reads != "text" or call.parameters.keys() & {"layer", "scale"}
     if needs_pytorch:
-        require_extra(
-            "deep",
-            f"embedding {reads}s in this way" if reads == "text" else f"embedding {reads}s",
-            context.key,
-        )
+        what = "`layer` or `scale`" if reads == "text" else f"embedding {reads}s"
+        require_extra("deep", what, context.key)
     elif why_unavailable("deep"):
         return _on_onnx(call, context)
     on_pytorch, has_weights = pinned(call.with_defaults(reads=reads, **EMBEDDING_DEFAULTS[reads]), context)
@@ -58,13 +57,10 @@ def pinned(call: Call, context: Context) -> tuple[Call, bool]:
     can load that network."""
     from mlexp.estimators.pretrained.hub import Checkpoint
 
-    model = _name_or_folder(call.parameters["model"], context)
-    revision = call.parameters.get("revision")
-    try:
-        network = Checkpoint.find(model, None if revision is None else str(revision))
+    model, revision = _model_and_revision(call, context)
+    with _errors_at_model(context):
+        network = Checkpoint.find(model, revision)
         has_weights = network.has_weights
-    except UserError as error:
-        raise UserError(error.message, (*context.key, "model")) from error
     return Call(call.path, call.parameters | {"model": model, "revision": network.revision}), has_weights
 
 
@@ -79,14 +75,25 @@ def lacks_weights(call: Call, context: Context) -> UserError:
 def _on_onnx(call: Call, context: Context) -> Call:
     from mlexp.estimators.embeddings import Embeddings, locate
 
-    model = _name_or_folder(call.parameters.get("model", Embeddings.model), context)
-    try:
-        _, revision = locate(model, call.parameters.get("revision"))
-    except UserError as error:
-        raise UserError(error.message, (*context.key, "model")) from error
+    model, revision = _model_and_revision(call.with_defaults(model=Embeddings.model), context)
+    with _errors_at_model(context):
+        _, revision = locate(model, revision)
     return Call(ONNX_EMBEDDINGS, call.parameters | {"model": model, "revision": revision})
 
 
-def _name_or_folder(model: object, context: Context) -> str:
-    folder = context.folder / Path(str(model)).expanduser()
-    return str(folder.resolve()) if folder.is_dir() else str(model)
+def _model_and_revision(call: Call, context: Context) -> tuple[str, str | None]:
+    """The network's name on Hugging Face or its folder's full path, and any revision that the config sets."""
+    model = str(call.parameters["model"])
+    folder = context.folder / Path(model).expanduser()
+    if folder.is_dir():
+        model = str(folder.resolve())
+    revision = call.parameters.get("revision")
+    return model, None if revision is None else str(revision)
+
+
+@contextmanager
+def _errors_at_model(context: Context) -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        raise UserError(error.message, (*context.key, "model")) from error

@@ -29,12 +29,7 @@ class Checkpoint:
         """The network at `revision`, or else as it is now. Nothing is downloaded."""
         if Path(name).is_dir():
             paths = [Path(name, file) for file in _needed(_folder_listing(Path(name)))]
-            found = content_hash(paths)
-            if revision not in (None, found):
-                raise UserError(
-                    f"the files in {name} are no longer those of revision {revision}. Train again."
-                )
-            return cls(name, found)
+            return cls(name, folder_revision(name, paths, revision))
         return cls(name, _commit(name, revision))
 
     @property
@@ -110,9 +105,12 @@ def asking_hub(name: str) -> Iterator[None]:
         raise UserError(f"{name!r} is not a folder, and Hugging Face did not give it: {reason}") from error
 
 
-def content_hash(files: list[Path]) -> str:
-    """One hash of these files, which are read again only when they have changed."""
-    return _hash_of_unchanged(tuple((file, file.stat().st_size, file.stat().st_ctime_ns) for file in files))
+def folder_revision(folder: str, files: list[Path], expected: str | None) -> str:
+    """One hash of a folder's files, which are read again only when they have changed."""
+    found = _hash_of_unchanged(tuple((file, file.stat().st_size, file.stat().st_ctime_ns) for file in files))
+    if expected not in (None, found):
+        raise UserError(f"the files in {folder} are no longer those of revision {expected}. Train again.")
+    return found
 
 
 @cache
