@@ -20,6 +20,7 @@ MANY_CLASSES = 6
 """From here on boosting is dear, as it grows a tree for each class."""
 MOST_ROUNDS_FROM_ROWS = {80_000: 200, 250_000: 100}
 """A large table bears fewer and larger steps of boosting."""
+FEWEST_COLUMNS_FOR_LASSO = 50
 FOREST_MEGABYTES = 15
 FOREST_TREES = 60
 
@@ -48,6 +49,7 @@ def portfolio(problem: Problem) -> Members:
     members: Members = {
         linear: {"type": linear},
         "lightgbm": LARGE_TREES,
+        **_lasso(problem),
         "network": {"type": "network"},
         "additive": {"type": "additive", **target},
         "kernel_ridge": {"type": "kernel_ridge", **target},
@@ -59,7 +61,8 @@ def portfolio(problem: Problem) -> Members:
     }
     if _rows(problem) < ROWS_OF_A_TINY_TABLE:
         # The textbook forest is fitted anyway, and on so few rows it is small enough to save.
-        tiny = {name: members[name] for name in (linear, "lightgbm", "additive", "kernel_ridge")}
+        kept = (linear, "lasso", "lightgbm", "additive", "kernel_ridge")
+        tiny = {name: member for name, member in members.items() if name in kept}
         return tiny | {
             "lightgbm": SMALL_TREES | {"max_rounds": 150},
             "random_forest": {"type": "random_forest"},
@@ -75,6 +78,18 @@ def portfolio(problem: Problem) -> Members:
     if classes >= MANY_CLASSES:
         del members["lightgbm_random"]
     return members
+
+
+def _lasso(problem: Problem) -> Members:
+    """Where columns are many for the rows, as with genes, few may matter, and an L1 penalty finds those."""
+    rows = _rows(problem)
+    if len(problem.columns) < max(FEWEST_COLUMNS_FOR_LASSO, rows / 4):
+        return {}
+    # Both penalties are near the pull that a useless column has by chance.
+    if problem.task.role == "classifier":
+        penalty = {"l1_ratio": 1, "solver": "newton-cd", "alpha": round(0.3 * rows**0.5, 1)}
+        return {"lasso": {"type": "logistic_regression", **penalty}}
+    return {"lasso": {"type": "lasso", "alpha": round(rows**-0.5, 4), "target_transform": "standard"}}
 
 
 def _for_text(problem: Problem, linear: str) -> Members:

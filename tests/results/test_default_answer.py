@@ -9,8 +9,9 @@ from sklearn.metrics import log_loss
 import mlexp
 from mlexp.errors import UserError
 from mlexp.estimators.temperature import best_temperature
+from mlexp.results.result import rank
 from mlexp.views import curves
-from tests.tables import study_of
+from tests.tables import config_for, fits_of, study_of
 from tests.views.winners import shown, winner_of
 
 
@@ -84,3 +85,14 @@ def test_huge_numbers_are_refused_before_any_fit(column):
     rows[column] *= 1e200
     with pytest.raises(UserError, match=f"column '{column}' has the value .*too large"):
         study_of({"dataset": {"path": rows, "target": "y"}})
+
+
+@pytest.mark.parametrize("has_classes", [True, False])
+def test_the_few_columns_that_matter_are_found_among_many(has_classes):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 300))).add_prefix("x")
+    signal = 1000 * (frame["x0"] + frame["x1"])
+    frame["y"] = np.where(signal > 0, "high", "low") if has_classes else signal
+    result = rank(fits_of(study_of(config_for(frame, "y", evaluation={"folds": 3}))))
+    names = [ranked.name for ranked in result.ranking]
+    assert names.index("lasso") < names.index("logistic_regression" if has_classes else "ridge")
+    assert result.favours_first(result.against_baseline)
