@@ -34,8 +34,7 @@ def refit(winner: Winner, pipelines: Sequence[Pipeline], rows: np.ndarray) -> li
         Request(replace(winner.blueprint, pipeline=pipeline, entry=entry), split, keep_model=True)
         for pipeline in pipelines
     ]
-    with winner.engine as engine:
-        fits = engine.fit(requests, "Explaining the best")
+    fits = winner.engine.fit(requests, "Explaining the best")
     for fit in fits:
         if fit.error:
             raise FitFailed(fit.error)

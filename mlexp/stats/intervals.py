@@ -12,9 +12,9 @@ ROUNDING = 1e-12
 """Scores that differ by less than this share of their size are taken to be the same."""
 
 
-def critical_t(df: int) -> float:
-    """The multiple of a standard error that bounds a 95% interval."""
-    return float(special.stdtrit(df, 1 - ALPHA / 2))
+def critical_t(df: int, intervals: int = 1) -> float:
+    """The multiple of a standard error that bounds a 95% interval, or so many together (Bonferroni)."""
+    return float(special.stdtrit(df, 1 - ALPHA / (2 * intervals)))
 
 
 @dataclass(frozen=True)

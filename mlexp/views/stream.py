@@ -64,6 +64,5 @@ def _with_labels(winner: Winner) -> Predictions | None:
     if winner.engine is None or winner.blueprint is None or split.stream is None:
         return None
     supervised = replace(split, stream=replace(split.stream, exploration=None))
-    with winner.engine as engine:
-        [fit] = engine.fit([Request(winner.blueprint, supervised)], "Learning from the labels")
+    [fit] = winner.engine.fit([Request(winner.blueprint, supervised)], "Learning from the labels")
     return fit.held_out

@@ -189,3 +189,11 @@ def test_a_budgeted_run_repeats_and_can_be_compared_and_refitted(tmp_path):
 
     refitted, _ = refit(RunFolder(run.path), "", Screen(quiet=True))
     np.testing.assert_allclose(refitted.predict(table()), run.model.predict(table()))
+
+
+def test_an_ensemble_in_the_winners_place_is_described_and_predicts(tmp_path):
+    model = {"grid": ["linear_svm", "ensemble"]}
+    run = run_of(tmp_path, "band", table().drop(columns="price"), model, save="ensemble")
+    assert (run.metrics["best"], run.metrics["saved"]) == ("linear_svm", "ensemble")
+    assert run.tables["ensemble"]["member"].tolist() == ["linear_svm"]
+    assert len(run.predict(table(5))) == 5

@@ -14,7 +14,7 @@ from mlexp.results.pooled import held_out
 from mlexp.stats.column import Column
 from mlexp.stats.explained_variance import bins_of, explained_by_bins, explained_linearly
 from mlexp.stats.terms import TermCounts, marking_terms
-from mlexp.views.importance.shuffling import REPORT_ROWS, as_numbers
+from mlexp.views.importance.shuffling import REPORT_ROWS, TERMINAL_ROWS, as_numbers
 
 if TYPE_CHECKING:
     from mlexp.data.dataset import Dataset
@@ -56,6 +56,7 @@ def by_association(winner: Winner, columns: list[str], reason: str) -> Iterator[
         sections.FIRST_SCREEN,
         frame,
         caption,
+        terminal_rows=TERMINAL_ROWS,
         report_rows=REPORT_ROWS,
     )
 

@@ -34,7 +34,7 @@ MOST_COLUMNS = 100
 MOST_TRAINING_ROWS = 5000
 FEWEST_ROWS, USUAL_ROWS, MOST_ROWS = 10, 200, 2000
 MOST_SHUFFLES = 3
-REPORT_ROWS = 20
+TERMINAL_ROWS, REPORT_ROWS = 5, 20
 PREDICTIONS = 8000
 PREDICTIONS_WITH_TEXT = 4000
 """How many rows to predict in all, over the columns and shuffles."""
@@ -99,12 +99,15 @@ def by_shuffling(winner: Winner, columns: list[str]) -> Table:
         raise NotApplicable("shuffling each column would take too long") from None
 
     mean = increases.mean(axis=1)
-    margin = critical_t(len(rows) - 1) * increases.std(axis=1, ddof=1) / len(rows) ** 0.5
+    margin = (
+        critical_t(len(rows) - 1, intervals=len(columns)) * increases.std(axis=1, ddof=1) / len(rows) ** 0.5
+    )
     frame = pd.DataFrame({"column": columns, "importance": mean, "low": mean - margin, "high": mean + margin})
     caption = (
-        "How much the model's squared error grows when a column is shuffled, as a share of a simple guess's "
-        f"error. Measured on {len(rows):,} unseen rows, with the model fitted on {len(split.train):,} "
-        "others. It shows what the model relies on, and not causes."
+        "Importance is how much the model's squared error grows when a column is shuffled, where 1 is the "
+        "whole error of a simple guess. The 95% intervals hold for all the columns together. A column whose "
+        f"interval includes 0 is not shown to matter. Measured on {len(rows):,} unseen rows, with the model "
+        f"fitted on {len(split.train):,} others. It shows what the model relies on, and not causes."
     )
     frame = frame.sort_values("importance", ascending=False, kind="stable")
     return Table(
@@ -113,6 +116,7 @@ def by_shuffling(winner: Winner, columns: list[str]) -> Table:
         sections.FIRST_SCREEN,
         frame,
         caption,
+        terminal_rows=TERMINAL_ROWS,
         report_rows=REPORT_ROWS,
     )
 
@@ -147,8 +151,8 @@ def _fit(winner: Winner, split: Split, allowance: ShuffleLimits) -> Pipeline:
     seconds_per_row = winner.candidate.fits[-1].seconds / len(winner.study_fits.splits[-1].train)
     allowance.require(seconds_per_row * len(split.train))
     request = Request(winner.blueprint, replace(split, held_out=NO_ROWS), keep_model=True)
-    with winner.engine as engine, engine.until(allowance.deadline):
-        (fit,) = engine.fit([request], "Finding the columns that matter")
+    with winner.engine.until(allowance.deadline):
+        (fit,) = winner.engine.fit([request], "Finding the columns that matter")
     if fit.error:
         raise NotApplicable(f"a fit on fewer rows failed: {fit.error}")
     return fit.model

@@ -22,9 +22,9 @@ def describe(fitted: Fitted, winner: Winner) -> Iterator[Table]:
     ensemble, result = fitted.estimator, winner.result
     names = [name for name, _ in ensemble.members]
     scores = {ranked.name: ranked.scores[result.metric.name].mean for ranked in result.ranking}
-    frame = pd.DataFrame(
-        {"member": names, "weight": ensemble.weights, result.metric.name: [scores[name] for name in names]}
-    )
+    frame = pd.DataFrame({"member": names, "weight": ensemble.weights})
+    if scores.keys() >= set(names):  # An ensemble that is saved in the winner's place is described alone.
+        frame[result.metric.name] = [scores[name] for name in names]
     caption = (
         "The saved model is a weighted average of these models. For its score in the leaderboard, the "
         "weights were chosen again for each split, without that split's held-out rows."
