@@ -13,6 +13,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from types import SimpleNamespace
 
 import numpy as np
 from scipy.optimize import brentq
@@ -24,6 +25,7 @@ from mlexp.core.predictions import Predictions, Truth
 from mlexp.engine.racing import Race, RaceRules, checkpoints, run_races
 from mlexp.registry.metrics import METRICS
 from mlexp.registry.tasks import TASKS
+from mlexp.results.ensembles import useful_members, with_ensembles
 from mlexp.results.fits import CandidateFits, StudyFits
 from mlexp.results.result import Comparison, Result, rank
 from mlexp.stats.adjustment import holm
@@ -36,7 +38,7 @@ FOLDS = 10
 CANDIDATES = (2, 7, 20)
 DEV_SET = "dev set"
 DESIGNS = ("10 folds", "5 x 10 folds", DEV_SET)
-RACED = "10 folds, raced"
+RACED, WITH_ENSEMBLE = "10 folds, raced", "10 folds, raced, ensemble"
 FRESH_ROWS = 50_000
 SOME_SIGNAL = 0.6
 """The distance between the classes' means on each feature, in standard deviations."""
@@ -61,6 +63,11 @@ SETTINGS = [
     Setting(tree, 100, SOME_SIGNAL),
     Setting(linear, 500, SOME_SIGNAL, data_sets=200),
     Setting(linear, 500, SOME_SIGNAL, shared_noise=0.9, data_sets=200),
+]
+RACES = [
+    # An ensemble of these candidates is truly better than they are, unless there is no signal.
+    (Setting(tree, 500, 0, data_sets=100), WITH_ENSEMBLE),
+    (Setting(tree, 500, SOME_SIGNAL, data_sets=200), RACED),
 ]
 
 
@@ -163,19 +170,28 @@ class DataSet:
             repeats=max(len(self.splits) // FOLDS, 1),
             seed=self.seed,
         )
-        return rank(raced(study_fits, len(candidates)) if self.design == RACED else study_fits)
+        if self.design in (RACED, WITH_ENSEMBLE):
+            study_fits = raced(study_fits, has_ensemble=self.design == WITH_ENSEMBLE)
+        return rank(study_fits)
 
 
-def raced(study_fits: StudyFits, jobs_per_split: int) -> StudyFits:
-    """Only the fits that a race would have made."""
-    splits, candidates = study_fits.splits, study_fits.candidates
-    stops = checkpoints(splits, jobs_per_split)
-    race = Race(
-        candidates, RaceRules(splits, study_fits.truth, study_fits.metrics[0], study_fits.seed, stops)
+def raced(study_fits: StudyFits, has_ensemble: bool) -> StudyFits:
+    """Only the fits that a race would have made, and those of the finishers' ensemble."""
+    splits, candidates, truth = study_fits.splits, study_fits.candidates, study_fits.truth
+    # All that an ensemble reads of a Study.
+    study = SimpleNamespace(
+        members={CandidateFits("ensemble", []): candidates} if has_ensemble else {},
+        skipped=frozenset(),
+        problem=SimpleNamespace(truth=truth, seed=study_fits.seed),
+        split_plan=SimpleNamespace(splits=splits, scheme=study_fits.scheme, test=None),
     )
+    stops = checkpoints(splits, jobs_per_split=len(candidates))
+    rules = RaceRules(splits, truth, study_fits.metrics[0], study_fits.seed, stops)
+    race = Race(candidates, rules, protected=lambda so_far: useful_members(study, so_far))
     run_races([race], lambda pairs: [candidate.fits[splits.index(split)] for candidate, split in pairs])
     kept = [
-        replace(candidate, fits=fits, split_count=len(splits)) for candidate, fits in race.results.items()
+        replace(candidate, fits=fits, split_count=len(splits))
+        for candidate, fits in with_ensembles(study, race.results).items()
     ]
     return replace(study_fits, candidates=kept)
 
@@ -197,7 +213,9 @@ def simulate(setting: Setting, design: str, seeds: range, sizes: Sequence[int] =
     for seed in seeds:
         data = DataSet(setting, design, seed)
         equals = [data.candidate(str(number), setting.signal) for number in range(max(sizes))]
-        weak = data.candidate("weak", weaker_signal(setting)) if setting.signal else None
+        weak = (
+            data.candidate("weak", weaker_signal(setting)) if setting.signal and design in DESIGNS else None
+        )
         truth = data.truth("0")
         for size in sizes:
             result = data.rank(equals[:size])
@@ -218,12 +236,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--data-sets", type=int, help="for every setting, in place of its own number")
     parser.add_argument("--first-seed", type=int, default=0)
-    parser.add_argument("--race", action="store_true", help="race the candidates, on ten folds")
+    parser.add_argument(
+        "--race", action="store_true", help="race the candidates, as the default compare does"
+    )
     arguments = parser.parse_args()
     print(f"Per cent of the data sets, with {' / '.join(map(str, CANDIDATES))} candidates.\n")
-    print("| Learner | Rows | True accuracy | Splits | False verdicts | With Holm | Power | Coverage |")
-    print("|---" * 8 + "|")
-    for setting, design in itertools.product(SETTINGS, [RACED] if arguments.race else DESIGNS):
+    columns = "Learner | Rows | True accuracy | Splits | False verdicts | Any verdict | With Holm | Power"
+    print(f"| {columns} | Coverage |")
+    print("|---" * 9 + "|")
+    for setting, design in RACES if arguments.race else itertools.product(SETTINGS, DESIGNS):
         first = arguments.first_seed
         seeds = range(first, first + (arguments.data_sets or setting.data_sets))
         counts = simulate(setting, design, seeds)
@@ -234,7 +255,7 @@ def main() -> None:
             f"{true_accuracy(setting.learner, setting.rows, setting.signal):.2f}",
             design,
         ]
-        for event in ("false", "false with Holm", "power"):
+        for event in ("false", "any", "false with Holm", "power"):
             cells.append(" / ".join(percent[event, size] for size in CANDIDATES if (event, size) in percent))
         print("|", " | ".join([*cells, percent["covered", CANDIDATES[0]]]), "|", flush=True)
 

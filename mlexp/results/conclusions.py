@@ -276,7 +276,8 @@ def methods(result: Result) -> str:
     if result.dropped:
         sentences.append(
             "The candidates were raced: one was dropped once a paired bootstrap of the held-out rows showed "
-            "that it could not win, and is compared with the winner on the splits that both have."
+            "that it was unlikely to win, and is compared with the winner on the splits that both have, with "
+            "its p-value doubled."
         )
     if result.study_fits.test:
         sentences.append("The test file played no part in the ranking.")

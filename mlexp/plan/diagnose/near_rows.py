@@ -13,7 +13,7 @@ FEWEST_ROWS = 30
 DIMENSIONS, TREE_DIMENSIONS = 32, 10
 """Rows are projected at random, which keeps their distances roughly and makes every table narrow."""
 MOST_COPIES = 64
-SAMPLE = 1000
+SAMPLE, SECOND_SAMPLE = 1000, 300
 BATCH = 25
 ROWS_FOR_A_BOUND = 10_000
 FAR, VERY_FAR, UNMISTAKABLE = 2.5, 10, 50
@@ -27,7 +27,11 @@ DISTINCT_IN_A_MEASUREMENT = 0.2
 
 
 def near_rows(
-    columns: list[Column], sparse: list[SparseColumn], rows: np.ndarray, evidence: Evidence
+    columns: list[Column],
+    sparse: list[SparseColumn],
+    rows: np.ndarray,
+    evidence: Evidence,
+    sample_size: int = SAMPLE,
 ) -> RowPairs | None:
     """Pairs of near copies among `rows`, which hold no exact ones.
 
@@ -36,7 +40,7 @@ def near_rows(
     if len(rows) < FEWEST_ROWS:
         return None
     points = _points(columns, sparse, len(evidence.targets[0]))[rows]
-    sample = shuffled(np.arange(len(rows)))[:SAMPLE]
+    sample = shuffled(np.arange(len(rows)))[:sample_size]
     count = min(MOST_COPIES, len(rows) // 10) + 1
     nearest, distances = _by_distance(points, sample, _exact_neighbours(points, sample, count))
     copies, ratios = _widest_gaps(distances)
@@ -77,7 +81,7 @@ def near_measurements(columns: list[Column], rows: np.ndarray, evidence: Evidenc
     ]
     if not FEWEST_MEASUREMENTS <= len(measured) < len(columns):
         return None
-    return near_rows(measured, [], rows, evidence)
+    return near_rows(measured, [], rows, evidence, sample_size=SECOND_SAMPLE)
 
 
 def _points(columns: list[Column], sparse: list[SparseColumn], size: int) -> np.ndarray:
