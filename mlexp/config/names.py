@@ -1,5 +1,6 @@
 """Short names for candidates and data sets, made of what tells them apart."""
 
+import ntpath
 import re
 import sys
 from collections import Counter, defaultdict
@@ -236,4 +237,5 @@ def file_name(text: str) -> str:
     """As much of the text as is safe in a file's name and in a shell."""
     encoding = sys.getfilesystemencoding()
     text = text.encode(encoding, "replace").decode(encoding)
-    return re.sub(r"[^\w.]+", "-", text)[:LONGEST_FILE_NAME].strip("-.") or "run"
+    name = re.sub(r"[^\w.]+", "-", text)[:LONGEST_FILE_NAME].strip("-.") or "run"
+    return f"_{name}" if ntpath.isreserved(name) else name  # Windows keeps `con` and `aux` for devices
