@@ -36,7 +36,7 @@ class Topics(NMF):
 
     def transform(self, X: Any) -> np.ndarray:
         if self.shifts_ is not None:
-            X = shifted(_checked(X), self.shifts_)
+            X = shifted(validate_data(self, X, accept_sparse=True, reset=False), self.shifts_)
         # A held-out number below the training rows' minimum is scaled to less than 0.
         X = X.maximum(0) if sparse.issparse(X) else np.maximum(X, 0)
         # The stopping rule looks at all the rows together, so run a fixed number of sweeps instead.
@@ -44,6 +44,11 @@ class Topics(NMF):
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         return numbered("topic", len(self.components_))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.positive_only = False
+        return tags
 
 
 def _checked(X: Any) -> Any:

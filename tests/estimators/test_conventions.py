@@ -108,7 +108,6 @@ EXPECTED_FAILURES = {
         "check_methods_subset_invariance": RANDOM_SCORE,
     },
     Threshold: {"check_classifier_not_supporting_multiclass": OWN_MESSAGE},
-    Topics: {"check_positive_only_tag_during_fit": "It shifts negative features, with a warning."},
     capped.RFE: {
         "check_complex_data": KEEPS_ONE_FEATURE,
         "check_supervised_y_2d": "It hands `y` on to its estimator, and a tree takes a column quietly.",
