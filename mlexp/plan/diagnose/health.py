@@ -52,7 +52,7 @@ def _imbalance(name: str, sizes: Counter[str]) -> Iterator[Finding]:
         message = (
             f"{largest!r} has {most / total:.1%} of the rows and {smallest!r} {fewest / total:.1%}. Accuracy "
             "hides errors on small classes, so by default it does not rank the candidates. "
-            "To find more rows of a small class, try `class_weight: balanced`."
+            "To find more rows of a small class, try `class_weight: balanced`, or else `evaluation.costs`."
         )
         yield Finding("class-imbalance", message, [name])
 
