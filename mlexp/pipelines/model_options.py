@@ -45,7 +45,7 @@ class ModelOptions:
             return []
         if not isinstance(rows, int) or rows < 2:
             raise UserError(f"expected a whole number of rows, from 2 up, not {rows!r}.", key)
-        if not self.entry.can_be_sampled:
+        if not self.entry.can_be_sampled or not self.problem.task.supervised:
             raise UserError(f"{self.component.type} cannot train on a sample. Use dataset.sample.", key)
         return [("max_rows", RowSample(rows, self.problem.task.predicts == "class", self.problem.seed))]
 

@@ -1,7 +1,7 @@
 """What can be found wrong with built candidates and their splits, before any fit."""
 
 from itertools import combinations
-from math import comb
+from math import ceil, comb
 
 from mlexp.config.schema import Evaluation
 from mlexp.errors import UserError, listed
@@ -17,7 +17,7 @@ def check_candidates(candidates: list[Candidate], split_plan: SplitPlan, evaluat
     for candidate in candidates:
         _check_candidate(candidate, split_plan)
         ablations(candidate, evaluation)  # refuses too many
-    _check_rows(candidates, split_plan)
+    _check_rows(candidates, split_plan, evaluation.tuning.folds)
 
 
 def ablations(candidate: Candidate, evaluation: Evaluation) -> list[tuple[str, ...]]:
@@ -50,13 +50,16 @@ def _check_candidate(candidate: Candidate, split_plan: SplitPlan) -> None:
         raise UserError(message, ("features",))
 
 
-def _check_rows(candidates: list[Candidate], split_plan: SplitPlan) -> None:
+def _check_rows(candidates: list[Candidate], split_plan: SplitPlan, tuning_folds: int) -> None:
     """In a grid, a candidate that needs more rows fails alone. If they all do, there is nothing to run."""
     blueprints = [blueprint for candidate in candidates for blueprint in candidate.blueprints]
     least = min(blueprints, key=lambda blueprint: blueprint.rows_needed)
     rows = min(
         len(one.train) + len(one.unlabelled) * least.entry.uses_unlabelled for one in split_plan.splits
     )
+    training_set = "a training set"
+    if all(len(candidate.blueprints) > 1 for candidate in candidates) and rows > 2:
+        rows, training_set = rows - ceil(rows / tuning_folds), "an inner training set of the tuning"
     if least.rows_needed.count > rows:
-        message = f"{least.rows_needed.reason}, and a training set has only {rows:,} rows."
+        message = f"{least.rows_needed.reason}, and {training_set} has only {rows:,} rows."
         raise UserError(message, least.recipe.model.key)

@@ -91,6 +91,12 @@ REFUSED = {
     "n_neighbors is 9, so this leaves too few": config(
         model={"type": "knn", "n_neighbors": 9, "max_rows": 8}
     ),
+    "an inner training set of the tuning has only 32 rows": config(
+        model={"type": "knn", "n_neighbors": {"tune": [35, 38]}}
+    ),
+    "kmeans cannot train on a sample": config(
+        dataset={"task": "clustering"}, model={"type": "kmeans", "max_rows": 20}
+    ),
     "rows of split . are all 'no'": config(LOPSIDED[:20]),
     "every training row has the same 'size'": config(HOUSES.assign(size=1), features=SIZE, model="lda"),
     "KNeighborsClassifier takes no weights": config(model={"type": "adaboost", "estimator": "knn"}),
