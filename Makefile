@@ -2,6 +2,7 @@
 PYTHON ?= $(if $(shell command -v python$(shell cat .python-version)),python$(shell cat .python-version),python3)
 VENV ?= .venv
 BIN := $(VENV)/bin
+USE_WORKERS := tests/engine/test_racing.py tests/engine/test_mishaps.py tests/commands/test_predict.py
 USE_EXTRAS := tests/commands/test_export.py tests/engine/test_same_answers.py tests/registry/test_battery.py
 
 # Without compiled modules, every command would take three times as long to start.
@@ -15,9 +16,11 @@ demo: $(VENV)/.core
 test: $(VENV)/.all
 	$(BIN)/pytest -n auto -m "not slow"
 
-# Every registry entry, the manual's examples, and runs whose workers die or hang.
+# Every registry entry, the manual's examples, and runs whose workers die or hang. Then some again, with
+# workers that are started afresh, as on macOS and Windows.
 test-slow: $(VENV)/.all
 	$(BIN)/pytest -n auto -m slow
+	$(BIN)/pytest -n auto --fresh-workers $(USE_WORKERS)
 
 # The large extras: real, small networks, XGBoost, CatBoost and MLflow. They get an environment of their own,
 # so that `make test` runs without them.

@@ -1,5 +1,6 @@
 """Standard output and error, made safe for pipes, old locales and `--json`."""
 
+import errno
 import io
 import os
 import sys
@@ -14,7 +15,9 @@ class _Pipe(io.FileIO):
     def write(self, data: Any) -> int:
         try:
             return super().write(data)
-        except BrokenPipeError:
+        except OSError as error:
+            if error.errno not in (errno.EPIPE, errno.EINVAL):  # Windows gives the second
+                raise
             return len(data)
 
 
@@ -26,7 +29,8 @@ def harden_streams() -> None:
             continue
         if not stream.isatty():
             pipe = io.BufferedWriter(_Pipe(stream.fileno(), "w", closefd=False))
-            stream = io.TextIOWrapper(pipe, stream.encoding, line_buffering=True)
+            encoding = "utf-8" if sys.platform == "win32" else stream.encoding
+            stream = io.TextIOWrapper(pipe, encoding, line_buffering=True)
             setattr(sys, name, stream)
         stream.reconfigure(errors="backslashreplace")
 

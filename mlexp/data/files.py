@@ -173,7 +173,7 @@ def expand(paths: Any, key: Key) -> list[Any]:
     if path.exists():
         return [path]
     # The folders that exist are taken as written, brackets and all.
-    root = next(parent for parent in path.parents if parent.exists())
+    root = next((parent for parent in path.parents if parent.exists()), path.parent)
     found = sorted(glob.glob(str(path.relative_to(root)), root_dir=root, recursive=True))  # noqa: PTH207
     if not found:
         raise UserError(f"there is no file {str(path)!r}. {_hint_for_absent(path)}", key)

@@ -199,7 +199,7 @@ class Source:
 
     def _entries(self) -> Iterator[tuple[str, int, Callable[[], Any]]]:
         if self.path.is_dir():
-            for path in sorted(filter(Path.is_file, self.path.rglob("*"))):
+            for path in sorted(filter(Path.is_file, self.path.rglob("*")), key=lambda file: file.parts):
                 yield str(path.relative_to(self.path)), path.stat().st_size, path.read_bytes
         elif self.path.suffix.lower() == ".zip":
             with zipfile.ZipFile(self.path) as archive:
