@@ -23,7 +23,8 @@ def warning_of_long_work(study: Study, cores: int) -> str | None:
     ways.append("fewer rows (--set dataset.sample=0.1)")
     duration = f"{minutes:,.0f} minutes" if minutes < 120 else f"{minutes / 60:,.0f} hours"
     fits = len(study.candidates) * len(study.split_plan.splits)
-    return f"These {fits:,} fits may take about {duration}. To shorten that, use {', or '.join(ways)}."
+    work = f"These {fits:,} fits" if fits > 1 else "This fit"
+    return f"{work} may take about {duration}. To shorten that, use {', or '.join(ways)}."
 
 
 def advice_to_race(study: Study, seconds: float) -> str | None:

@@ -44,7 +44,8 @@ def align_words(gold: list[str], words: list[str]) -> np.ndarray:
 
 def _anchors(gold: list[str], words: list[str]) -> list[Anchor]:
     """The words of each trigram that occurs once in each file, in the gold order."""
-    in_file, anchors = _unique_trigrams(words), {}
+    in_file = _unique_trigrams(words)
+    anchors: dict[int, int] = {}
     for trigram, start in _unique_trigrams(gold).items():
         if trigram in in_file:
             anchors |= {start + offset: in_file[trigram] + offset for offset in range(3)}
