@@ -21,8 +21,8 @@ from mlexp.runs.new_scores import NewScores
 from mlexp.runs.reasons.background import Background
 from mlexp.runs.reasons.table import MOST_REASONS, Reasons
 from mlexp.runs.saved_model import SavedModel
-from mlexp.runs.seen_rows import SeenRows
 from mlexp.runs.sentences import as_conllu
+from mlexp.runs.training_rows import TrainingRowSearch
 from mlexp.runs.unseen_levels import UnseenLevels
 
 
@@ -92,7 +92,7 @@ class Predictor:
 
         self.batches = saved.batches(source)
         self.scores = NewScores(saved)
-        self._seen_rows = SeenRows(folder)
+        self._search = TrainingRowSearch(folder)
         self.unseen_levels = UnseenLevels([*saved.transformers, saved.model])
         self.sentence_columns: list[str] = []
         self.notes: list[str] = []
@@ -113,7 +113,7 @@ class Predictor:
             predictions = self.saved.predict(dataset, show_progress)
             self.scores.add(dataset, predictions)
             if self.scores.labelled:
-                self._seen_rows.add(dataset)
+                self._search.add(dataset)
             self.unseen_levels.add(dataset)
             if self.options.least_sure:
                 rows, keys = least_sure.choose(dataset, predictions)
@@ -125,7 +125,7 @@ class Predictor:
             done += len(dataset.frame)
         if self.options.least_sure:
             yield least_sure.frame
-        if self._seen_rows.are_training_rows:
+        if self._search.are_training_rows:
             self.notes.append(
                 "These seem to be the rows that the model was trained on, so their scores flatter it. "
                 "The run's own scores are on held-out rows."

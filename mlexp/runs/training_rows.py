@@ -14,7 +14,7 @@ MOST_COPIES = 3
 SHARE_FOUND = 0.5
 
 
-class SeenRows:
+class TrainingRowSearch:
     """Looks for a run's check rows, which come from all over its training file, in each batch."""
 
     def __init__(self, folder: Path) -> None:
