@@ -75,6 +75,7 @@ class Experiment:
             self._dataset_variants = expand_datasets(datasets)
         self.name = config.name or next(iter(self._dataset_variants))
         self.seed = config.seed
+        self.revisions = config.revisions
         self.tune = config.tune
         self.evaluation = config.evaluation
         self.analysis = config.analysis

@@ -311,5 +311,7 @@ class Config(Section):
     """The costly explanations wanted."""
     plugins: str | None = None
     """The folder whose `.py` files import paths may name. Default: the config's own."""
+    revisions: dict[str, str] = {}
+    """For each pretrained network, the commit to use where no `revision` is given. A run writes this in."""
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     """Seeds the splits, the sampling of `tune` and every estimator."""

@@ -29,6 +29,8 @@ class Problem:
     """In time order, the column whose values each have their own row at every time, as shops do."""
     is_stream: bool = False
     """Whether features are fitted on the first rows only, so that later values may drift far from those."""
+    revisions: dict[str, str] = field(default_factory=dict)
+    """The commit of each pretrained network that the config pins."""
     feature_counts: dict[tuple[str, ...], int] = field(default_factory=dict, init=False, repr=False)
     """Of the text groups that have been counted, so that a grid counts each once."""
     _varieties: dict[str, int] = field(default_factory=dict, init=False, repr=False)

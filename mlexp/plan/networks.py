@@ -1,7 +1,9 @@
 """What to say of a run's pretrained networks before any of them is downloaded or run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
+from mlexp.config.experiment import Experiment
 from mlexp.core.fit import Split
 from mlexp.data.media import MEDIA_TYPES
 from mlexp.estimators.pretrained.hub import Checkpoint
@@ -17,6 +19,19 @@ def networks_of(candidates: list[Candidate]) -> dict[Checkpoint, int]:
     return {
         Checkpoint(name, str(revision)): user.bytes_to_download for (name, revision), user in by_name.items()
     }
+
+
+def with_revisions(experiment: Experiment, networks: Iterable[Checkpoint]) -> Experiment:
+    """The experiment with these networks pinned, so that its config gives the same numbers after an update.
+
+    A folder has no earlier revision to go back to. A network at two revisions has them in the config already.
+    """
+    commits: dict[str, set[str]] = {}
+    for network in networks:
+        if not Path(network.name).is_dir():
+            commits.setdefault(network.name, set()).add(network.revision)
+    revisions = {name: found.pop() for name, found in commits.items() if len(found) == 1}
+    return experiment.with_section("revisions", experiment.revisions | revisions) if revisions else experiment
 
 
 def notes_on_networks(candidates: list[Candidate], splits: Sequence[Split]) -> Iterator[str]:

@@ -64,6 +64,7 @@ def load_problem(
         duplicates,
         series,
         is_stream=scheme.streams,
+        revisions=experiment.revisions,
     )
     return problem, diagnosis
 

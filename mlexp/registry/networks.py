@@ -87,7 +87,7 @@ def _model_and_revision(call: Call, context: Context) -> tuple[str, str | None]:
     folder = context.folder / Path(model).expanduser()
     if folder.is_dir():
         model = str(folder.resolve())
-    revision = call.parameters.get("revision")
+    revision = call.parameters.get("revision") or context.problem.revisions.get(model)
     return model, None if revision is None else str(revision)
 
 

@@ -14,7 +14,7 @@ from mlexp.engine.workers import core_count
 from mlexp.errors import UserError
 from mlexp.page import Finding, Page, Table
 from mlexp.plan.duration import advice_to_race, warning_of_long_work
-from mlexp.plan.networks import networks_of
+from mlexp.plan.networks import networks_of, with_revisions
 from mlexp.plan.study import Study
 from mlexp.report.terminal import Screen
 from mlexp.results.alternatives import why_saved
@@ -38,15 +38,16 @@ def start_run(
     if len(experiments) == len(studies) == 1:
         experiments = [studies[0].experiment]  # with any default models written in
     budget = _budget(experiments, studies, options)
+    networks = networks_of([candidate for study in studies for candidate in study.candidates])
     with (
         _resources(options, budget) as resources,
         RunFolder.start(options.runs_dir, command, experiments[0].name, options.note) as folder,
     ):
         for number, experiment in enumerate(experiments, start=1):
-            folder.write_config(yaml_io.dump(experiment.resolved()), number)
+            folder.write_config(yaml_io.dump(with_revisions(experiment, networks).resolved()), number)
         files = {file.get("copy", file["path"]): file for study in studies for file in study.files}
         folder.record(data=list(files.values()), config_folder=str(experiments[0].folder))
-        if networks := networks_of([candidate for study in studies for candidate in study.candidates]):
+        if networks:
             folder.record(networks=[asdict(network) for network in networks])
         yield RunWriter(command, folder, len(studies), resources, options)
 
@@ -123,6 +124,7 @@ class RunWriter:
             # With what was reached in place of the clock, the config gives the same numbers again.
             reached = [one.name for one in result.study_fits.candidates if one.status != "skipped"]
             repeatable = study.experiment.with_evaluation(budget=None, reached=reached)
+            repeatable = with_revisions(repeatable, networks_of(study.candidates))
             self.folder.write_config(yaml_io.dump(repeatable.resolved()), 1)
         if advice := advice_to_race(study, time.monotonic() - self.options.started):
             self._screen.note(advice)

@@ -5,7 +5,9 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 
+import mlexp
 from mlexp.errors import UserError
 from mlexp.estimators.embeddings import Embeddings, locate
 from mlexp.extras import why_unavailable
@@ -81,3 +83,23 @@ def test_auto_pooling_follows_the_models_config(tmp_path, settings, pooling):
     else:
         with pytest.raises(UserError, match="weightedmean"):
             Embeddings()._pooling(tmp_path)
+
+
+def test_a_stored_config_keeps_its_revision_after_the_network_is_updated(folder, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    texts = pd.DataFrame({"text": [f"{word} number {n}" for n in range(10) for word in ("cat", "bus")]})
+    texts.assign(kind=["animal", "vehicle"] * 10).to_csv("texts.csv", index=False)
+    config = {
+        "dataset": {"path": "texts.csv", "target": "kind", "types": {"text": "text"}},
+        "features": {"type": "embeddings", "model": Embeddings.model},
+        "model": "ridge",
+    }
+    stored = mlexp.train(config, quiet=True).path / "config.yaml"
+    assert yaml.safe_load(stored.read_text())["revisions"] == {Embeddings.model: folder.name}
+
+    newer = shutil.copytree(folder, tmp_path / "newer")
+    monkeypatch.setattr(
+        "mlexp.estimators.embeddings._download", lambda _, commit: folder if commit else newer
+    )
+    assert "revision='newer'" in repr(mlexp.pipeline(config).get_params())
+    assert f"revision='{folder.name}'" in repr(mlexp.pipeline(stored).get_params())
