@@ -65,6 +65,6 @@ ENTRIES = {
         tune={"learning_rate": [2e-5, 6e-5, 2e-4], "epochs": [2, 3, 5]},
         main=("learning_rate",),
         class_factor=lambda classes: 1,
-        megabytes=lambda rows, columns, classes: 3000,
+        megabytes=lambda rows, columns, classes: 4500,
     ),
 }

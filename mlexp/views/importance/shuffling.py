@@ -4,6 +4,7 @@ The saved model has usually seen every row, so a column that it merely memorised
 """
 
 import math
+import sys
 import time
 import warnings
 from dataclasses import dataclass, replace
@@ -40,6 +41,7 @@ PREDICTIONS_WITH_TEXT = 4000
 """How many rows to predict in all, over the columns and shuffles."""
 BATCH_SAVING = 0.5
 """Copies of the rows are predicted several at a time, which takes about this share of the time."""
+LIBRARIES_WITH_THREADS = ("catboost", "onnxruntime", "xgboost")
 LEAST_TRAINING_SHARE = 2 / 3
 SHARE_OF_RUN, LEAST_SECONDS = 0.1, 4
 """It may take this share of the time of all the candidates' fits, or else these seconds."""
@@ -193,9 +195,7 @@ def _increases_in_error(
         each = [errors(predictions) for predictions in predict_shuffled(probe, model, frame, some, orders)]
         return np.reshape(each, (len(some), shuffles, len(rows))).mean(axis=1)
 
-    assert probe.winner.engine and probe.winner.blueprint
-    # Code from elsewhere may have threads that do not survive a fork.
-    cores = 1 if probe.winner.blueprint.foreign else probe.winner.engine.resources.cores
+    cores = _cores_to_predict_on(probe.winner)
     # One thread, as in every fit. The model's warnings were reported with its held-out predictions.
     with threadpool_limits(limits=1), warnings.catch_warnings(action="ignore"):
         try:
@@ -212,6 +212,14 @@ def _increases_in_error(
     if not np.isfinite(increases).all():
         raise NotApplicable("the errors on shuffled rows are too large to add up")
     return increases
+
+
+def _cores_to_predict_on(winner: Winner) -> int:
+    """Workers are forked once the model has predicted here, which a library's threads would not survive."""
+    assert winner.engine and winner.blueprint
+    if winner.blueprint.foreign or any(name in sys.modules for name in LIBRARIES_WITH_THREADS):
+        return 1
+    return winner.engine.resources.cores
 
 
 def as_numbers(values: np.ndarray, truth: Truth) -> np.ndarray:
