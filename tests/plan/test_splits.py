@@ -260,4 +260,5 @@ def test_tuned_values_that_fail_are_named_and_never_scored():
 
     assert fit(30, 3).tuned == {"model.n_neighbors": 3}
     assert "passed over" in fit(30, 3).warnings[0]
-    assert "every tuned value failed" in fit(30, 31).error
+    with pytest.raises(UserError, match="inner training set of the tuning has only 25 rows"):
+        fit(30, 31)
