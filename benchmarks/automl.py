@@ -126,11 +126,11 @@ def run_ours(system, folder, arguments):
     (run,) = (path.parent for path in runs.glob("*/model.joblib") if not path.parent.is_symlink())
     timed([*mlexp, "predict", run, folder / "fresh.csv", "--output", folder / "predictions.csv", "--quiet"])
 
-    fresh = pd.read_csv(folder / "fresh.csv").drop(columns="y")
-    fresh.sample(100_000, replace=True, random_state=0).to_csv(folder / "many.csv", index=False)
-    many = timed(
-        [*mlexp, "predict", run, folder / "many.csv", "--output", folder / "many.out.csv", "--quiet"]
-    )
+    many = {"seconds": np.nan}
+    if not OURS[system]:  # The speed of predicting is measured for the default command.
+        fresh, file = pd.read_csv(folder / "fresh.csv").drop(columns="y"), folder / "many.csv"
+        fresh.sample(100_000, replace=True, random_state=0).to_csv(file, index=False)
+        many = timed([*mlexp, "predict", run, file, "--output", folder / "many.out.csv", "--quiet"])
     summary = json.loads((run / "metrics.json").read_text())
     return spent | {
         "saved": summary["saved"],

@@ -149,6 +149,8 @@ class Boosting(BaseEstimator):
 class BoostedClasses(ClassifierMixin, Boosting):
     """The part of a boosting classifier that no library changes."""
 
+    predicts_the_likeliest = True
+
     def encoded(self, rows: Rows) -> Rows:
         check_classification_targets(rows.y)
         self.classes_, codes = np.unique(rows.y, return_inverse=True)

@@ -76,6 +76,8 @@ class EnsembleClassifier(ClassifierMixin, Ensemble):
     A member that gives only decision scores has them divided by its entry in `temperatures`.
     """
 
+    predicts_the_likeliest = True
+
     @property
     def classes_(self) -> np.ndarray:
         return np.unique(np.concatenate([member.classes_ for member in self.members_]))

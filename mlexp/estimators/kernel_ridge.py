@@ -156,6 +156,8 @@ class KernelRidge(BaseEstimator):
 class KernelRidgeClassifier(ClassifierMixin, KernelRidge):
     """It fits an indicator for each class, and calibrates them on the leave-one-out predictions."""
 
+    predicts_the_likeliest = True
+
     def fit(self, X: Any, y: Any) -> Self:
         X, y = validate_data(self, X, y, dtype=float)
         check_classification_targets(y)

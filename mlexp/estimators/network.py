@@ -181,6 +181,8 @@ def _batches(rows: int, size: int, random: np.random.Generator) -> Iterator[np.n
 class NetworkClassifier(ClassifierMixin, Network):
     """The network for classes."""
 
+    predicts_the_likeliest = True
+
     def targets(self, y: np.ndarray) -> np.ndarray:
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)

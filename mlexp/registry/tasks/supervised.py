@@ -62,14 +62,19 @@ def predict_classes(model: Any, X: Any, truth: Truth) -> Predictions:
         raise ValueError("the model's class scores are not numbers (NaN)")
     if given.ndim == 1:
         given = np.column_stack([-given, given])
-    by_likeliest = type(model).__module__.startswith("sklearn.") and type(model).__name__.startswith(
-        PREDICT_THE_LIKELIEST
-    )
-    values = _codes(seen[given.argmax(axis=1)] if by_likeliest else model.predict(X))
+    values = _codes(seen[given.argmax(axis=1)] if _predicts_the_likeliest(model) else model.predict(X))
     scores = np.full((len(values), len(truth.names)), 0.0 if probabilities else LOWEST_SCORE)
     scores[:, seen] = given[:, : len(seen)]
     predictions = Predictions(values, scores, probabilities)
     return decided_by_cost(predictions, truth) if decides_by_cost(model, truth) else predictions
+
+
+def _predicts_the_likeliest(model: Any) -> bool:
+    """Whether `predict` would only work out the class scores again, and take the highest."""
+    kind = type(model)
+    if kind.__module__.startswith("sklearn."):
+        return kind.__name__.startswith(PREDICT_THE_LIKELIEST)
+    return kind.__module__.startswith("mlexp.") and getattr(kind, "predicts_the_likeliest", False)
 
 
 def decides_by_cost(model: Any, truth: Truth) -> bool:
