@@ -252,7 +252,7 @@ class Evaluation(Section):
     """Seconds allowed for the whole command."""
     save: Literal["best", "simplest", "ensemble"] = "best"
     """What a comparison saves: the best or, unless it is shown to be worse, the simplest model or an ensemble
-    with better probabilities. Where mlexp chooses the classifiers, the default is `ensemble`."""
+    with better probabilities. From 500 rows on, the default classifiers bring `ensemble`."""
     reached: Names | None = None
     """The candidates to fit; the others are skipped. A run with a `budget` writes this in its place."""
 

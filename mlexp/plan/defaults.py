@@ -19,7 +19,7 @@ from mlexp.plan.online import default_models
 from mlexp.plan.splits import choose_scheme
 from mlexp.registry.entries import Model, Size
 from mlexp.registry.models import MODELS
-from mlexp.registry.portfolio import Members, portfolio, single_model, variations
+from mlexp.registry.portfolio import Members, is_tiny, portfolio, single_model, variations
 from mlexp.registry.schemes import SCHEMES
 
 FOLDS_FROM_ROWS = {50_000: 3, 2_000: 5}
@@ -139,7 +139,7 @@ def default_grid(problem: Problem, splits: Sequence[Split], budget: float | None
     if len(combined := [name for name in named if name in members or name in further]) > 1:
         named["ensemble"] = {"type": "ensemble", "members": combined}
     is_raced = plan.seconds > SECONDS_WORTH_A_RACE or bool(further)
-    prefers_ensemble = "ensemble" in named and bool(problem.truth.names)
+    prefers_ensemble = "ensemble" in named and bool(problem.truth.names) and not is_tiny(problem)
     return Defaults({"grid": named}, is_raced, (*notes, *plan.notes), prefers_ensemble)
 
 

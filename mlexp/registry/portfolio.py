@@ -59,7 +59,7 @@ def portfolio(problem: Problem) -> Members:
         "lightgbm_pairs": PAIRED_TREES,
         "lightgbm_small": SMALL_TREES,
     }
-    if _rows(problem) < ROWS_OF_A_TINY_TABLE:
+    if is_tiny(problem):
         # The textbook forest is fitted anyway, and on so few rows it is small enough to save.
         kept = (linear, "lasso", "lightgbm", "additive", "kernel_ridge")
         tiny = {name: member for name, member in members.items() if name in kept}
@@ -107,7 +107,7 @@ def single_model(problem: Problem) -> list[Any]:
     is_classifier = problem.task.role == "classifier"
     if problem.wide:
         return ["calibrated_svm" if is_classifier else "ridge"]
-    if _rows(problem) < ROWS_OF_A_TINY_TABLE:
+    if is_tiny(problem):
         return ["logistic_regression" if is_classifier else "ridge"]
     return ["lightgbm", "gradient_boosting"]
 
@@ -175,6 +175,11 @@ def _forest(problem: Problem) -> dict[str, Any]:
         "max_features": 0.33,
         "max_leaf_nodes": leaves,
     }
+
+
+def is_tiny(problem: Problem) -> bool:
+    """Whether there are too few rows for the larger models to pay."""
+    return _rows(problem) < ROWS_OF_A_TINY_TABLE
 
 
 def _rows(problem: Problem) -> int:
